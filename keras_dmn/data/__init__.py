@@ -1,0 +1,1 @@
+"""Files and TFDS names to examples, and the built-in stories."""

@@ -1,0 +1,9 @@
+"""Errors for a user's mistakes. Each message names the place and the cause."""
+
+
+class DataError(ValueError):
+    """An example, a data file or a dataset cannot be used."""
+
+
+class ModelError(ValueError):
+    """A model file or a run folder cannot be used."""

@@ -1,0 +1,70 @@
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_dmn import arguments
+from keras_dmn.layers.base import Projection
+from keras_dmn.layers.gru_step import gru_step
+
+
+@keras.saving.register_keras_serializable(package="keras_dmn")
+class AttentionGRUCell(keras.layers.Layer):
+    """A GRU cell whose update gate is the attention that a fact was given.
+
+        r = σ(Wr F + Ur h + br)
+        h̃ = tanh(W F + r∘(U h) + b)
+        h ← g h̃ + (1 − g) h
+
+    The gate `g` is the input's last column. A gate of 0 leaves the state alone, so padding needs no
+    mask. From Xiong et al. 2016, arXiv 1603.01417.
+
+    Args:
+        units: The size of the state.
+        kernel_regularizer: A regularizer for the weights, but not the biases.
+        project_inputs: If false, the input holds [Wr F + br; W F + b] in place of F. A caller that
+            reads the same facts several times can then compute it once.
+
+    Shapes:
+        inputs `(batch, D + 1)`, states `[(batch, units)]` -> `(batch, units)`, `[(batch, units)]`
+
+    Example:
+
+        steps = ops.concatenate([facts, gates[..., None]], axis=-1)
+        episode = keras.layers.RNN(AttentionGRUCell(80))(steps)
+    """
+
+    def __init__(
+        self, units: int, kernel_regularizer: Any = None, project_inputs: bool = True, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.units = self.state_size = arguments.positive("units", units)
+        self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
+        self.project_inputs = project_inputs
+
+    def build(self, input_shape: Any) -> None:
+        if self.project_inputs:
+            self.project = Projection(
+                2 * self.units, kernel_regularizer=self.kernel_regularizer, dtype=self.dtype_policy
+            )
+            self.project.build((None, input_shape[-1] - 1))
+        self.recurrent_kernel = self.add_weight(
+            name="recurrent_kernel",
+            shape=(self.units, 2 * self.units),
+            initializer="glorot_uniform",
+            regularizer=self.kernel_regularizer,
+        )
+
+    def call(self, inputs: Any, states: Any) -> tuple[Any, list[Any]]:
+        if self.project_inputs:
+            inputs = ops.concatenate([self.project(inputs[:, :-1]), inputs[:, -1:]], -1)
+        state = keras.tree.flatten(states)[0]
+        state = gru_step(inputs, state, ops.convert_to_tensor(self.recurrent_kernel))
+        return state, [state]
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {
+            "units": self.units,
+            "kernel_regularizer": keras.regularizers.serialize(self.kernel_regularizer),
+            "project_inputs": self.project_inputs,
+        }

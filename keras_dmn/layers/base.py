@@ -1,0 +1,43 @@
+"""What the layers share."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+# Far enough down to vanish in a softmax, and within float16's range.
+MASKED_LOGIT = -3e4
+
+
+class ExplicitMaskLayer(keras.layers.Layer):
+    """A layer that takes its mask as an argument and attaches none to its output."""
+
+    def compute_mask(self, *_: Any) -> None:
+        return None
+
+
+@keras.saving.register_keras_serializable(package="keras_dmn")
+class Projection(keras.layers.Dense):
+    """A `Dense` layer that multiplies all leading axes as one matrix.
+
+    On input of rank 3 or more, TensorFlow would compute the kernel's gradient once for each
+    example and then add them up, which is several times slower on a CPU.
+    """
+
+    def call(self, inputs: Any, training: bool | None = None) -> Any:
+        if len(inputs.shape) == 2:
+            return super().call(inputs, training)
+        outputs = super().call(ops.reshape(inputs, (-1, inputs.shape[-1])), training)
+        return ops.reshape(outputs, (*ops.shape(inputs)[:-1], self.units))
+
+
+def weights_from(mask: Any, inputs: Any) -> Any:
+    """Returns `mask` as zeros and ones that multiply `inputs`. No mask gives all ones."""
+    if mask is None:
+        return ops.ones_like(inputs[..., :1])
+    return ops.expand_dims(ops.cast(mask, inputs.dtype), -1)
+
+
+def softmax(logits: Any) -> Any:
+    """A softmax over the last axis. Unlike `ops.softmax`, it accepts a story of one sentence."""
+    return ops.exp(ops.log_softmax(logits, -1))

@@ -1,0 +1,102 @@
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_dmn import arguments
+from keras_dmn.layers.base import MASKED_LOGIT
+
+State = dict[str, Any]
+Carry = tuple[Any, ...]
+
+
+class Decoder(keras.layers.Layer):
+    """Scores a given answer, or writes the likeliest one a word at a time.
+
+    Calling a decoder only gathers the `state` that `score` and `generate` start from, so a model's
+    graph needs no answer. Id 0, which pads an answer, also ends it.
+
+    A subclass defines `call`, `_start` and `_continue`. Its logits range over *classes*, which are
+    the ids below `vocabulary_size` unless it overrides `_to_classes` and `_to_ids`.
+    """
+
+    def __init__(self, vocabulary_size: int, max_words: int = 1, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.vocabulary_size = arguments.positive("vocabulary_size", vocabulary_size)
+        self.max_words = arguments.positive("max_words", max_words)
+
+    def score(self, state: State, answer: Any) -> tuple[Any, Any, Any]:
+        """Predicts each word of `answer` `(batch, words)` from the right words before it.
+
+        Returns:
+            `targets` `(batch, steps)`, float32 `logits` `(batch, steps, classes)`, and `weights`
+            `(batch, steps)`, which are 1 up to the answer's end. They are all 0 for an answer that
+            this layer cannot produce.
+        """
+        answer = ops.cast(answer, "int32")
+        ids = ops.pad(answer, [(0, 0), (0, 1)])[:, : self.max_words]
+        previous = ops.pad(answer, [(0, 0), (1, 0)])[:, : self.max_words]
+        logits, _ = self._continue(state, previous, self._start(state))
+        targets = self._to_classes(state, ids)
+
+        length = ops.sum(ops.cast(answer > 0, "int32"), 1, keepdims=True)
+        is_possible = ops.all(targets >= 0, 1, keepdims=True) & (length > 0)
+        is_possible &= length <= self.max_words
+        steps = ops.expand_dims(ops.arange(ops.shape(ids)[1]), 0)
+        weights = ops.cast(is_possible & (steps <= length), "float32")
+        return ops.maximum(targets, 0), _never_empty(logits, previous), weights
+
+    def generate(self, state: State) -> tuple[Any, Any]:
+        """Returns the greedy answer's ids `(batch, max_words)` and its probability `(batch,)`."""
+        carry = self._start(state)
+        nothing = ops.zeros_like(carry[0][:, :1], "int32")
+
+        def is_unfinished(step: Any, previous: Any, *_: Any) -> Any:
+            return (step < self.max_words) & (ops.equal(step, 0) | ops.any(previous > 0))
+
+        def write(step: Any, previous: Any, answer: Any, confidence: Any, *carry: Any) -> Carry:
+            logits, carry = self._continue(state, previous, carry)
+            log_probabilities = ops.log_softmax(_never_empty(logits, previous), -1)
+            is_open = ops.equal(step, 0) | (previous > 0)
+            ids = self._to_ids(state, ops.cast(ops.argmax(log_probabilities, -1), "int32"))
+            ids = ops.reshape(ids, (-1, 1)) * ops.cast(is_open, "int32")
+            probability = ops.reshape(ops.exp(ops.max(log_probabilities, -1)), (-1, 1))
+            answer += ids * ops.one_hot(step, self.max_words, dtype="int32")
+            return step + 1, ids, answer, confidence * ops.where(is_open, probability, 1), *carry
+
+        answer = ops.tile(nothing, (1, self.max_words))
+        start = (ops.array(0, "int32"), nothing, answer, ops.ones_like(nothing, "float32"), *carry)
+        _, _, answer, confidence, *_ = ops.while_loop(is_unfinished, write, start)
+        return answer, ops.squeeze(confidence, 1)
+
+    def _start(self, state: State) -> Carry:
+        """Returns what the decoder carries from step to step. The first is `(batch, size)`."""
+        raise NotImplementedError
+
+    def _continue(self, state: State, previous: Any, carry: Carry) -> tuple[Any, Carry]:
+        """Reads the ids `previous` `(batch, steps)`, and returns float32 logits after each."""
+        raise NotImplementedError
+
+    def _to_classes(self, state: State, ids: Any) -> Any:
+        """Returns the class of each id, or -1 where it has none."""
+        return ops.where(ids < self.vocabulary_size, ids, -1)
+
+    def _to_ids(self, state: State, classes: Any) -> Any:
+        return classes
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {
+            "vocabulary_size": self.vocabulary_size,
+            "max_words": self.max_words,
+        }
+
+
+def _never_empty(logits: Any, previous: Any) -> Any:
+    """Rules out the end of the answer where no word has come before it."""
+    is_end = ops.equal(ops.arange(ops.shape(logits)[-1]), 0)
+    return ops.where(ops.expand_dims(ops.equal(previous, 0), -1) & is_end, MASKED_LOGIT, logits)
+
+
+def repeat_for_steps(vector: Any, steps: Any) -> Any:
+    """Repeats `vector` `(batch, size)` for each column of `steps` `(batch, steps)`."""
+    return ops.expand_dims(vector, 1) * ops.expand_dims(ops.ones_like(steps, vector.dtype), -1)

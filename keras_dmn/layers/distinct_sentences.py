@@ -1,0 +1,48 @@
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from keras_dmn.layers.base import ExplicitMaskLayer
+
+
+@keras.saving.register_keras_serializable(package="keras_dmn")
+class DistinctSentences(ExplicitMaskLayer):
+    """Lists a batch's sentences without repeats, so that an encoder can read each one once.
+
+    Where shapes have to be fixed, as on JAX or under XLA, the repeats stay in the list.
+
+    Shapes:
+        story `(batch, sentences, words)`
+        -> distinct `(1, count, words)`, places `(batch, sentences)` of the sentences in that list
+
+    Example:
+
+        distinct, places = DistinctSentences()(story)
+        vectors = encoder(embedding(distinct), mask=distinct > 0)
+        sentences = ops.take(ops.squeeze(vectors, 0), places, axis=0)
+    """
+
+    def call(self, story: Any) -> tuple[Any, Any]:
+        batch, sentences, width = ops.shape(story)
+        rows = ops.reshape(story, (-1, width))
+        if keras.backend.backend() == "jax":
+            places = ops.arange(batch * sentences, dtype="int32")
+        else:
+            # Sorting by a hash makes equal rows neighbours. A collision only lets a repeat through.
+            multipliers = ops.take(_MULTIPLIERS, ops.arange(width) % len(_MULTIPLIERS))
+            order = ops.argsort(ops.sum(rows * multipliers, 1) % _PRIME)
+            rows = ops.take(rows, order, axis=0)
+            is_new = ops.any(ops.not_equal(rows, ops.pad(rows + 1, [(1, 0), (0, 0)])[:-1] - 1), 1)
+            places = ops.take(ops.cumsum(ops.cast(is_new, "int32")) - 1, ops.argsort(order))
+            rows = ops.take(rows, ops.nonzero(is_new)[0], axis=0)
+        return ops.expand_dims(rows, 0), ops.reshape(places, (batch, sentences))
+
+    def compute_output_spec(self, story: Any) -> tuple[Any, Any]:
+        distinct = keras.KerasTensor((1, None, story.shape[2]), story.dtype)
+        return distinct, keras.KerasTensor(story.shape[:2], "int32")
+
+
+_PRIME = 1_000_003
+_MULTIPLIERS = np.array([pow(7919, n, _PRIME) for n in range(1, 65)], "int32")

@@ -1,0 +1,36 @@
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_dmn.layers.base import ExplicitMaskLayer, weights_from
+
+
+@keras.saving.register_keras_serializable(package="keras_dmn")
+class PositionalEncoding(ExplicitMaskLayer):
+    """Sums a sentence's word vectors, each weighted by its place in the sentence.
+
+        f = Σ_j l_j ∘ w_j,    l_jd = (1 − j/M) − (d/D)(1 − 2j/M)
+
+    `j` counts the sentence's own `M` words from 1, so padding changes nothing, and `d` counts the
+    `D` dimensions from 1. From Xiong et al. 2016, arXiv 1603.01417.
+
+    Shapes:
+        words `(..., words, D)`, mask `(..., words)` -> sentences `(..., D)`
+
+    Example:
+
+        sentences = PositionalEncoding()(embedding(story), mask=story > 0)
+    """
+
+    def call(self, words: Any, mask: Any = None) -> Any:
+        is_word = ops.cast(ops.squeeze(weights_from(mask, words), -1), "float32")
+        place = ops.cumsum(is_word, -1) / ops.maximum(ops.sum(is_word, -1, keepdims=True), 1)
+        # Two weighted sums of the words give f, so that l itself is never formed.
+        weights = ops.stack([(1 - place) * is_word, (1 - 2 * place) * is_word], -2)
+        level, slope = ops.unstack(ops.matmul(ops.cast(weights, words.dtype), words), 2, -2)
+        size = words.shape[-1]
+        return level - slope * ops.cast(ops.arange(1, size + 1) / size, words.dtype)
+
+    def compute_output_shape(self, input_shape: Any) -> tuple[Any, ...]:
+        return (*input_shape[:-2], input_shape[-1])

@@ -1,0 +1,8 @@
+"""The largest input that is accepted. Anything larger is refused, never cut."""
+
+MAX_LINE_CHARACTERS = 10_000_000
+MAX_TEXT_BYTES = 1_000_000
+MAX_STORY_SENTENCES = 10_000
+MAX_SENTENCE_WORDS = 500
+MAX_ANSWER_TOKENS = 200
+MAX_TASKS = 1_000

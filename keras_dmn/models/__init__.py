@@ -1,0 +1,1 @@
+"""The models, each a wiring of layers, and what they share."""

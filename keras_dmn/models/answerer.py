@@ -1,0 +1,92 @@
+"""Answers text with text, in one graph that serves stories of every length."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from keras_dmn.data.chunks import chunks, to_columns
+from keras_dmn.data.records import to_record
+from keras_dmn.errors import DataError
+from keras_dmn.models.answer import Answer
+from keras_dmn.preprocessing.batching import group_by_length
+from keras_dmn.preprocessing.words import STORIES, TEXTS, longest_sentence, split_words
+
+if TYPE_CHECKING:
+    from keras_dmn.models.memory_network import MemoryNetwork
+
+
+class Answerer:
+    """Joins a model's preprocessor, layers and decoding."""
+
+    def __init__(self, model: "MemoryNetwork") -> None:
+        self._model = model
+        self.answer_batch = self._answer_batch
+        if keras.backend.backend() == "tensorflow":
+            self.answer_batch = tf.function(
+                self._answer_batch, input_signature=[STORIES, TEXTS], autograph=False
+            )
+
+    def answer(self, story: Any, question: Any) -> Answer:
+        columns = to_columns([to_record({"story": story, "question": question}, place="")])
+        return self._answers(columns["story"], columns["question"])[0]
+
+    def answer_all(self, examples: Any, batch_size: int) -> Iterator[Answer]:
+        """Yields an answer for each example, in order."""
+        for chunk in chunks(examples):
+            story, question = chunk.columns["story"], chunk.columns["question"]
+            lengths = np.minimum(story.row_lengths(), self._model.max_sentences or np.inf)
+            widths = longest_sentence(chunk.words.story).numpy()
+            answers: dict[int, Answer] = {}
+            for rows in group_by_length(lengths, widths, batch_size):
+                found = self._answers(tf.gather(story, rows), tf.gather(question, rows))
+                answers.update(zip(rows, found, strict=True))
+            yield from (answers[row] for row in range(len(chunk)))
+
+    def _answers(self, story: tf.RaggedTensor, question: tf.Tensor) -> list[Answer]:
+        outputs = {key: value.numpy() for key, value in self.answer_batch(story, question).items()}
+        for status in filter(None, outputs["status"]):
+            raise DataError(status.decode())
+        return [
+            Answer(
+                text=outputs["answer"][row].decode(errors="replace"),
+                confidence=float(outputs["confidence"][row]),
+                sentences=[s.decode(errors="replace") for s in outputs["sentences"][row, :count]],
+                attention=outputs["attention"][row, :, :count].copy(),
+                dropped_sentences=int(outputs["dropped_sentences"][row]),
+                unknown_words=int(outputs["unknown_words"][row]),
+            )
+            for row, count in enumerate(outputs["sentence_count"])
+        ]
+
+    def _answer_batch(self, story: tf.RaggedTensor, question: tf.Tensor) -> dict[str, tf.Tensor]:
+        model, preprocessor = self._model, self._model.require_preprocessor()
+        words = split_words(story, question, tf.zeros_like(question)).without_refused()
+        ids = preprocessor.encode(words, model.max_sentences)
+        outputs = model({"story": _padded(ids.story), "question": _padded(ids.question)})
+
+        read = (
+            words.sentences[:, -model.max_sentences :] if model.max_sentences else words.sentences
+        )
+        count = tf.cast(read.row_lengths(), tf.int32)
+        answer, confidence, attention = (
+            tf.convert_to_tensor(outputs[key]) for key in ("answer", "confidence", "attention")
+        )
+        return {
+            "answer": preprocessor.decode(answer, ids.unknown_spellings),
+            "confidence": confidence,
+            "sentences": _padded(read),
+            "sentence_count": count,
+            "attention": attention,
+            "dropped_sentences": tf.cast(words.sentences.row_lengths(), tf.int32) - count,
+            "unknown_words": ids.unknown_counts,
+            "status": words.status,
+        }
+
+
+def _padded(rows: tf.RaggedTensor) -> tf.Tensor:
+    """No axis is left empty, even when every example of the batch was refused."""
+    padded = rows.to_tensor(shape=tf.maximum(rows.bounding_shape(), 1))
+    return tf.ensure_shape(padded, [None] * rows.shape.rank)

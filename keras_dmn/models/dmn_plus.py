@@ -1,0 +1,127 @@
+from typing import TYPE_CHECKING, Any
+
+import keras
+from keras import ops
+
+from keras_dmn import arguments, layers
+from keras_dmn.models.memory_network import MemoryNetwork, batch_inputs, vocabulary_sizes
+from keras_dmn.training.recipe import Recipe
+
+if TYPE_CHECKING:
+    from keras_dmn.preprocessing.preprocessor import Preprocessor
+
+
+@keras.saving.register_keras_serializable(package="keras_dmn")
+class DMNPlus(MemoryNetwork):
+    """DMN+ (Xiong et al. 2016, arXiv 1603.01417), compiled with the paper's recipe.
+
+    The paper's steps from DMN to DMN+ are arguments:
+
+        DMN    sentence_encoder="gru", fusion=None, episode="weighted_sum", update="gru"
+        DMN2   episode="weighted_sum", update="gru"
+        DMN3   update="gru"
+        DMN+   the defaults
+
+    Example:
+
+        model = keras_dmn.DMNPlus(keras_dmn.Preprocessor.from_data(train))
+        model.fit(train, validation_data=validation, epochs=20)
+        model.answer("Mary got the milk. Mary went to the garden.", "Where is the milk?")
+
+    Args:
+        preprocessor: What turns text into ids. It is saved with the model.
+        units: The size of word vectors, facts and the memory.
+        passes: How many times the facts are read.
+        vocabulary_size: In place of `preprocessor`, the number of ids, with padding. The model then
+            takes only batches of ids.
+        max_sentences: How many of a story's last sentences are read, or `None` for all.
+        max_answer_words: The most tokens in an answer. Defaults to the preprocessor's, or to 1.
+        dropout: The rate on sentence vectors and before the answer.
+        l2: The strength of the penalty on weights, but not on biases or word vectors.
+        sentence_encoder: `"positional"`, `"gru"`, or a layer called as `PositionalEncoding` is.
+        fusion: `"bidirectional"`, `None`, or a layer called as `InputFusion` is.
+        episode: `"attention_gru"` or `"weighted_sum"`.
+        update: `"untied_relu"` or `"gru"`.
+        memory: A layer called as `EpisodicMemory` is, in place of `passes`, `episode` and `update`.
+    """
+
+    recipe = Recipe(batch_size=128, epochs=256, patience=20, learning_rate=0.001)
+
+    def __init__(
+        self,
+        preprocessor: "Preprocessor | None" = None,
+        units: int = 80,
+        passes: int = 3,
+        *,
+        vocabulary_size: int | None = None,
+        max_sentences: int | None = 70,
+        max_answer_words: int | None = None,
+        dropout: float = 0.1,
+        l2: float = 1e-5,
+        sentence_encoder: str | keras.Layer = "positional",
+        fusion: str | keras.Layer | None = "bidirectional",
+        episode: str = "attention_gru",
+        update: str = "untied_relu",
+        memory: keras.Layer | None = None,
+        **kwargs: Any,
+    ) -> None:
+        settings = {
+            "units": units,
+            "passes": passes,
+            "vocabulary_size": vocabulary_size,
+            "max_answer_words": max_answer_words,
+            "dropout": arguments.fraction("dropout", dropout),
+            "l2": l2,
+            "sentence_encoder": sentence_encoder,
+            "fusion": fusion,
+            "episode": episode,
+            "update": update,
+            "memory": memory,
+        }
+        ids, answer_ids, words = vocabulary_sizes(preprocessor, vocabulary_size, max_answer_words)
+
+        # Layers
+        penalty = keras.regularizers.L2(l2) if l2 else None
+        embed = layers.WordEmbedding(ids, units, name="embedding")
+        encoders = {
+            "positional": layers.PositionalEncoding(),
+            "gru": layers.WordGRU(units, penalty),
+        }
+        encode = _choose("sentence_encoder", sentence_encoder, encoders)
+        fusions = {"bidirectional": layers.InputFusion(units, penalty), None: None}
+        fuse = _choose("fusion", fusion, fusions)
+        read_question = layers.WordGRU(units, penalty, name="question_gru")
+        remember = memory or layers.EpisodicMemory(units, passes, episode, update, penalty)
+        decode = layers.AnswerDecoder(answer_ids, words, penalty, name="decoder")
+        drop = keras.layers.Dropout(dropout)
+
+        # Graph
+        inputs = batch_inputs()
+        is_word = inputs["story"] > 0
+        is_fact = ops.any(is_word, axis=-1)
+        if sentence_encoder == "positional":  # It reads each sentence alone, and many repeat.
+            distinct, places = layers.DistinctSentences()(inputs["story"])
+            sentences = ops.squeeze(encode(embed(distinct), mask=distinct > 0), 0)
+            facts = drop(ops.take(sentences, places, axis=0))
+        else:
+            facts = drop(encode(embed(inputs["story"]), mask=is_word))
+        if fuse is not None:
+            facts = fuse(facts, mask=is_fact)
+        question = read_question(embed(inputs["question"]), mask=inputs["question"] > 0)
+        final_memory, attention = remember(facts, question, mask=is_fact)
+
+        super().__init__(
+            inputs=inputs,
+            attention=attention,
+            state=decode(drop(final_memory), drop(question)),
+            preprocessor=preprocessor,
+            max_sentences=max_sentences,
+            settings=settings,
+            **kwargs,
+        )
+
+
+def _choose(name: str, choice: Any, named_layers: dict[Any, Any]) -> Any:
+    if isinstance(choice, keras.Layer):
+        return choice
+    return named_layers[arguments.one_of(name, choice, named_layers)]

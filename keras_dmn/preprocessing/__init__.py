@@ -1,0 +1,1 @@
+"""Examples to ids and batches, and ids back to text."""

@@ -1,0 +1,92 @@
+"""The one tokenizer. It is made of TensorFlow ops, so training and serving cannot disagree.
+
+Every function takes a vector of strings.
+"""
+
+import functools
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+# Chinese and Japanese have no spaces, so each of their characters is a token.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ"
+_MARK = r"[\p{M}\x{200C}\x{200D}ﾞﾟ]"
+_LETTER = rf"(?:[^{UNSPACED}\p{{P}}\p{{S}}\p{{Z}}\p{{C}}]|{_MARK})"
+_RUN = rf"(?:\p{{N}}+(?:[.,]\p{{N}}+)+|{_LETTER})+"
+_TOKEN = rf"{_RUN}(?:[-_]{_RUN})*|\S{_MARK}*"
+_SPACE = r"[\p{Z}\p{Cc}\x{200B}]"
+_INVISIBLE = r"[\x{AD}\x{61C}\x{200E}\x{200F}\x{202A}-\x{202E}\x{2060}-\x{2069}\x{FEFF}]"
+
+_CLOSERS = r"""["'\p{Pe}\p{Pf}]*"""
+_SENTENCE_ENDS = {
+    r"[\r\v\f\x{85}\x{2028}\x{2029}]": "\n",
+    rf"[?!。｡？！؟۔।॥][?!？！]*{_CLOSERS}": "\\0\n",
+    # A full stop needs more evidence, because it also stands in "3.5" and "example.com".
+    rf"([.．…]{_CLOSERS})({_SPACE}|[{UNSPACED}])": "\\1\n\\2",
+    r"(\p{Ll}\p{M}*\.)(\p{Lu})": "\\1\n\\2",
+}
+
+
+def _once_for_each_distinct(function: Callable[[tf.Tensor], Any]) -> Callable[[tf.Tensor], Any]:
+    """Stories repeat their sentences and words, and a hash is far cheaper than a regex."""
+
+    @functools.wraps(function)
+    def wrapper(texts: tf.Tensor) -> Any:
+        distinct, places = tf.unique(texts)
+        return tf.gather(function(distinct), places)
+
+    return wrapper
+
+
+@tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+def sentences(texts: tf.Tensor) -> tf.RaggedTensor:
+    """Splits each text into its sentences, as typed."""
+    for pattern, rewrite in _SENTENCE_ENDS.items():
+        texts = tf.strings.regex_replace(texts, pattern, rewrite)
+    pieces = tf.strings.split(texts, "\n")
+    pieces = tf.strings.regex_replace(pieces, rf"^{_SPACE}+|{_SPACE}+$", "")
+    return tf.ragged.boolean_mask(pieces, tf.strings.length(pieces) > 0)
+
+
+def tokens(texts: tf.Tensor) -> tf.RaggedTensor:
+    """Splits each text into words and punctuation marks, as typed."""
+    texts = tf.strings.regex_replace(texts, _INVISIBLE, "")
+    texts = tf.strings.regex_replace(texts, _SPACE, " ")
+    return tf.strings.split(tf.strings.regex_replace(texts, _TOKEN, r" \0 "))
+
+
+@_once_for_each_distinct
+def words(texts: tf.Tensor) -> tf.RaggedTensor:
+    """Splits each text into its tokens, as typed, leaving out punctuation."""
+    found = tokens(texts)
+    return tf.ragged.boolean_mask(found, ~tf.strings.regex_full_match(found, r"\p{P}\p{M}*"))
+
+
+@_once_for_each_distinct
+def fold(typed: tf.Tensor) -> tf.Tensor:
+    """Gives the same string to tokens that differ only in case, width or accent encoding."""
+    # TensorFlow has no op for case folding or normalization, so each character is looked up.
+    code_points, replacements = (tf.constant(column) for column in _folding_table())
+    characters = tf.strings.unicode_decode(typed, "UTF-8")
+    found = characters.values
+    rows = tf.minimum(tf.searchsorted(code_points, found), tf.size(code_points) - 1)
+    folded = tf.where(
+        tf.gather(code_points, rows) == found,
+        tf.gather(replacements, rows),
+        tf.strings.unicode_encode(found[:, None], "UTF-8"),
+    )
+    return tf.strings.reduce_join(characters.with_values(folded), axis=1)
+
+
+@functools.cache
+def _folding_table() -> tuple[np.ndarray, list[str]]:
+    changed = {}
+    for code_point in range(0x20000):
+        character = chr(code_point)
+        folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
+        if folded != character:
+            changed[code_point] = folded
+    return np.array(list(changed), "int32"), list(changed.values())

@@ -1,0 +1,1 @@
+"""Recipes, callbacks, scores and run folders."""

@@ -1,0 +1,3 @@
+from keras_dmn_cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,47 @@
+"""The entry point: reads the arguments, runs a command, and turns mistakes into messages."""
+
+import argparse
+import contextlib
+import os
+import sys
+
+from keras_dmn_cli import environment
+from keras_dmn_cli.arguments import build_parser
+from keras_dmn_cli.printing import note
+
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def main() -> int:
+    arguments = build_parser().parse_args()
+    environment.prepare()
+    try:
+        return run(arguments)
+    except KeyboardInterrupt:
+        note("keras-dmn: interrupted.")
+        return _INTERRUPTED
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Runs a command in this process, and returns its exit code."""
+    from keras_dmn import DataError, ModelError
+    from keras_dmn_cli import commands
+
+    results = sys.stdout
+    try:
+        # Whatever a library prints is progress, and must not mix with the results.
+        with contextlib.redirect_stdout(sys.stderr):
+            for line in getattr(commands, arguments.command)(arguments):
+                print(
+                    line.encode(results.encoding, "backslashreplace").decode(results.encoding),
+                    file=results,
+                )
+        results.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), results.fileno())  # Python flushes it at exit.
+        return _PIPE_CLOSED
+    except (DataError, ModelError, OSError) as error:
+        note(f"keras-dmn: error: {error}")
+        return 1
+    return 0
