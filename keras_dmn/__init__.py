@@ -7,6 +7,7 @@ from keras_dmn import layers
 from keras_dmn.errors import DataError, ModelError
 from keras_dmn.models.answer import Answer
 from keras_dmn.models.dmn_plus import DMNPlus
+from keras_dmn.models.linked_dmn import LinkedDMN
 from keras_dmn.models.loading import load_model
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ __all__ = [
     "Answer",
     "DMNPlus",
     "DataError",
+    "LinkedDMN",
     "ModelError",
     "Preprocessor",
     "layers",

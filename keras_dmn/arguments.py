@@ -21,3 +21,16 @@ def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
     if value not in list(choices):
         raise ValueError(f"`{name}` must be one of {list(choices)}. Received: {name}={value!r}")
     return value
+
+
+def layer(name: str, value: Any, named_layers: dict[Any, Any]) -> Any:
+    """Returns `value` if it is the caller's own layer, and otherwise the layer that it names."""
+    return value if callable(value) else named_layers[one_of(name, value, named_layers)]
+
+
+def same_size(units: int, facts_shape: Any, question_shape: Any) -> None:
+    if not facts_shape[-1] == question_shape[-1] == units:
+        raise ValueError(
+            f"The facts and the question must both have size `units`, which is {units}. "
+            f"Received: facts of shape {facts_shape} and a question of shape {question_shape}"
+        )

@@ -4,7 +4,7 @@ import argparse
 import math
 from importlib.metadata import version
 
-MODEL_NAMES = ["dmn-plus"]
+MODEL_NAMES = ["linked-dmn", "dmn-plus"]
 
 _DATA_HELP = "a bAbI text file, a JSON Lines file, or a name such as babi/en-10k_qa2 or babi/en_all"
 _MODEL_HELP = "a .keras file, or a folder written by train"

@@ -2,20 +2,32 @@
 
 from keras_dmn.layers.answer_decoder import AnswerDecoder
 from keras_dmn.layers.attention_gru_cell import AttentionGRUCell
+from keras_dmn.layers.copy_decoder import CopyDecoder
 from keras_dmn.layers.distinct_sentences import DistinctSentences
 from keras_dmn.layers.episodic_memory import EpisodicMemory
 from keras_dmn.layers.input_fusion import InputFusion
+from keras_dmn.layers.linked_memory import LinkedMemory
+from keras_dmn.layers.neighbour_fusion import NeighbourFusion
 from keras_dmn.layers.positional_encoding import PositionalEncoding
+from keras_dmn.layers.role_encoding import RoleEncoding
 from keras_dmn.layers.word_embedding import WordEmbedding
 from keras_dmn.layers.word_gru import WordGRU
+from keras_dmn.layers.word_links import WordLinks
+from keras_dmn.layers.word_matching import WordMatching
 
 __all__ = [
     "AnswerDecoder",
     "AttentionGRUCell",
+    "CopyDecoder",
     "DistinctSentences",
     "EpisodicMemory",
     "InputFusion",
+    "LinkedMemory",
+    "NeighbourFusion",
     "PositionalEncoding",
+    "RoleEncoding",
     "WordEmbedding",
     "WordGRU",
+    "WordLinks",
+    "WordMatching",
 ]

@@ -41,3 +41,24 @@ def weights_from(mask: Any, inputs: Any) -> Any:
 def softmax(logits: Any) -> Any:
     """A softmax over the last axis. Unlike `ops.softmax`, it accepts a story of one sentence."""
     return ops.exp(ops.log_softmax(logits, -1))
+
+
+def small_initializer() -> keras.initializers.Initializer:
+    """Uniform in ±1/√inputs. LinkedDMN multiplies projections, and learns best from small ones."""
+    return keras.initializers.VarianceScaling(1 / 3, "fan_in", "uniform")
+
+
+def small_projection(parent: keras.Layer, inputs: int, units: int, **kwargs: Any) -> Projection:
+    """Builds a `Projection` with `small_initializer` and `parent`'s dtype policy."""
+    layer = Projection(
+        units, kernel_initializer=small_initializer(), dtype=parent.dtype_policy, **kwargs
+    )
+    layer.build((None, inputs))
+    return layer
+
+
+def normalization(parent: keras.Layer, input_shape: Any) -> keras.Layer:
+    """Builds a layer normalization with `parent`'s dtype policy."""
+    layer = keras.layers.LayerNormalization(epsilon=1e-5, dtype=parent.dtype_policy)
+    layer.build(input_shape)
+    return layer

@@ -54,11 +54,7 @@ class EpisodicMemory(ExplicitMaskLayer):
 
     def build(self, facts_shape: Any, question_shape: Any) -> None:
         units = self.units
-        if not facts_shape[-1] == question_shape[-1] == units:
-            raise ValueError(
-                f"The facts and the question must both have size `units`, which is {units}. "
-                f"Received: facts of shape {facts_shape} and a question of shape {question_shape}"
-            )
+        arguments.same_size(units, facts_shape, question_shape)
         shared = {"kernel_regularizer": self.kernel_regularizer, "dtype": self.dtype_policy}
         # W1 is held in two halves, because the question's half is the same in every pass.
         self.from_question = Projection(units, **shared)

@@ -45,7 +45,7 @@ class DMNPlus(MemoryNetwork):
         memory: A layer called as `EpisodicMemory` is, in place of `passes`, `episode` and `update`.
     """
 
-    recipe = Recipe(batch_size=128, epochs=256, patience=20, learning_rate=0.001)
+    recipe = Recipe()
 
     def __init__(
         self,
@@ -87,9 +87,9 @@ class DMNPlus(MemoryNetwork):
             "positional": layers.PositionalEncoding(),
             "gru": layers.WordGRU(units, penalty),
         }
-        encode = _choose("sentence_encoder", sentence_encoder, encoders)
+        encode = arguments.layer("sentence_encoder", sentence_encoder, encoders)
         fusions = {"bidirectional": layers.InputFusion(units, penalty), None: None}
-        fuse = _choose("fusion", fusion, fusions)
+        fuse = arguments.layer("fusion", fusion, fusions)
         read_question = layers.WordGRU(units, penalty, name="question_gru")
         remember = memory or layers.EpisodicMemory(units, passes, episode, update, penalty)
         decode = layers.AnswerDecoder(answer_ids, words, penalty, name="decoder")
@@ -119,9 +119,3 @@ class DMNPlus(MemoryNetwork):
             settings=settings,
             **kwargs,
         )
-
-
-def _choose(name: str, choice: Any, named_layers: dict[Any, Any]) -> Any:
-    if isinstance(choice, keras.Layer):
-        return choice
-    return named_layers[arguments.one_of(name, choice, named_layers)]

@@ -1,7 +1,7 @@
 """What every model does beyond its wiring: loss, text in and out, and saving."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -16,6 +16,7 @@ from keras_dmn.models.answer import Answer
 from keras_dmn.training.accuracy import AnswerAccuracy
 from keras_dmn.training.callbacks import KeepBestWeights
 from keras_dmn.training.recipe import Recipe
+from keras_dmn.training.text_or_ids import is_text
 
 if TYPE_CHECKING:
     from keras_dmn.models.answerer import Answerer
@@ -174,7 +175,7 @@ class MemoryNetwork(keras.Model):
         x: Any = None,
         y: Any = None,
         batch_size: int | None = None,
-        epochs: int = 1,
+        epochs: int | None = 1,
         verbose: Any = "auto",
         callbacks: Sequence[keras.callbacks.Callback] | None = None,
         *,
@@ -188,23 +189,26 @@ class MemoryNetwork(keras.Model):
         have `val_accuracy/TASK` for each.
 
         Args:
+            epochs: How many epochs to train for. `None` leaves that to the recipe.
             keep_best: Whether to end with the weights of the epoch with the lowest `val_loss`.
         """
-        own: list[keras.callbacks.Callback] = [KeepBestWeights()] if keep_best else []
-        if _is_text(x) or _is_text(kwargs.get("validation_data")):
-            from keras_dmn.training.feeding import prepare_fit
+        own = [*self.recipe.callbacks(self), *([KeepBestWeights()] if keep_best else [])]
+        options = {"x": x, "batch_size": batch_size, "epochs": epochs} | kwargs
+        options["callbacks"] = [*own, *(callbacks or [])]
+        if is_text(x) or is_text(kwargs.get("validation_data")):
+            from keras_dmn.training.raw_examples import prepare_fit
 
-            x, batch_size, kwargs, feeding = prepare_fit(self, x, batch_size, kwargs, _is_text)
-            own += feeding
-        own += self.recipe.callbacks(self)
-        return super().fit(x, y, batch_size, epochs, verbose, [*own, *(callbacks or [])], **kwargs)
+            options = prepare_fit(self, options)
+        if options["epochs"] is None:
+            raise ValueError("`epochs` can be None only for raw examples. Received: batches of ids")
+        return super().fit(y=y, verbose=verbose, **options)
 
     def evaluate(
         self, x: Any = None, y: Any = None, batch_size: int | None = None, *args: Any, **kwargs: Any
     ) -> Any:
         """Returns the loss and the accuracy as Keras does, on raw examples or on batches of ids."""
-        if _is_text(x):
-            from keras_dmn.training.feeding import evaluation_batches
+        if is_text(x):
+            from keras_dmn.training.raw_examples import evaluation_batches
 
             x, batch_size = evaluation_batches(self, x, batch_size)[0], None
         return super().evaluate(x, y, batch_size, *args, **kwargs)
@@ -215,7 +219,7 @@ class MemoryNetwork(keras.Model):
         Raw examples give the keys of `Answer.to_dict`. Batches give `answer` as padded ids,
         `confidence` and `attention`.
         """
-        if not _is_text(x):
+        if not is_text(x):
             return super().predict(x, batch_size, *args, **kwargs)
         answers = list(self.answer_all(x, batch_size))
         return {
@@ -284,18 +288,6 @@ class _Untracked:
 
     def __init__(self, value: dict[str, Any]) -> None:
         self.value = value
-
-
-def _is_text(data: Any) -> bool:
-    """Tells raw examples from batches of ids."""
-    data = getattr(data, "element_spec", data)
-    if isinstance(data, list | tuple):
-        return not data or _is_text(data[0])
-    if isinstance(data, Mapping):
-        question = next((v for k, v in data.items() if str(k).lower() == "question"), "")
-        dtype = question.dtype if hasattr(question, "dtype") else np.asarray(question).dtype
-        return "int" not in str(dtype)
-    return isinstance(data, str | os.PathLike)
 
 
 def batch_inputs() -> dict[str, Any]:

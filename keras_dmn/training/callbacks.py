@@ -35,8 +35,36 @@ class ReportTasks(keras.callbacks.Callback):
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         if "val_accuracy" in logs:
-            for name, right, seen in zip(
-                self._task_names, *self.model.accuracy.counts(), strict=False
-            ):
-                if seen:
-                    logs[TASK_ACCURACY_PREFIX + name] = float(right / seen)
+            logs.update(task_accuracies(self.model, self._task_names))
+
+
+def task_accuracies(model: keras.Model, task_names: Sequence[str]) -> dict[str, float]:
+    """Returns each task's accuracy in the model's last evaluation, as logs."""
+    counts = zip(task_names, *model.accuracy.counts(), strict=False)
+    return {
+        TASK_ACCURACY_PREFIX + name: float(right / seen) for name, right, seen in counts if seen
+    }
+
+
+class WarmUpAndDecay(keras.callbacks.Callback):
+    """Raises the learning rate over the first 100 steps, and lowers it to 0 over the last 40%.
+
+    The optimizer has its full rate again between epochs, so a saved model trains on from there.
+    """
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self._epoch = epoch
+        self._full_rate = float(self.model.optimizer.learning_rate.numpy())
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        # A stream of unknown length has no steps to count, so it decays an epoch at a time.
+        steps = self.params["steps"]
+        done = (self._epoch + (batch / steps if steps else 0)) / self.params["epochs"]
+        warm_up = min(100, (steps or math.inf) * self.params["epochs"] / 10)
+        step = self._epoch * (steps or warm_up) + batch + 1
+        self.model.optimizer.learning_rate = self._full_rate * min(
+            1, step / warm_up, (1 - done) / 0.4
+        )
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self.model.optimizer.learning_rate = self._full_rate

@@ -3,7 +3,7 @@
 from typing import Any
 
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.training.feeding import evaluation_batches
+from keras_dmn.training.raw_examples import evaluation_batches
 
 
 def score_by_task(model: MemoryNetwork, examples: Any) -> dict[str, Any]:

@@ -1,21 +1,55 @@
 """How each model is trained unless the caller says otherwise."""
 
+import math
 from dataclasses import dataclass
 
 import keras
 
+from keras_dmn.training.callbacks import WarmUpAndDecay
+
+_SCHEDULED = "scheduled_adamw"
+
 
 @dataclass(frozen=True)
 class Recipe:
-    """Adam at a fixed rate, for up to `epochs`, until `patience` epochs bring no lower loss."""
+    """The papers' recipe: Adam at a fixed rate, until `patience` epochs bring no lower loss."""
 
-    batch_size: int
-    epochs: int
-    patience: int | None
-    learning_rate: float
+    batch_size: int = 128
+    learning_rate: float = 0.001
+    patience: int | None = 20
+    balances_tasks: bool = False
+    disguises_words: bool = False
+
+    def epochs(self, examples: int, epoch_size: int, tasks: int) -> int:
+        """Returns the most epochs to train for."""
+        return 256
 
     def optimizer(self) -> keras.optimizers.Optimizer:
         return keras.optimizers.Adam(self.learning_rate)
 
     def callbacks(self, model: keras.Model) -> list[keras.callbacks.Callback]:
         return []
+
+
+@dataclass(frozen=True)
+class JointRecipe(Recipe):
+    """AdamW with a warm-up and a decay to zero, on balanced tasks with names disguised."""
+
+    batch_size: int = 64
+    learning_rate: float = 0.002
+    patience: int | None = None  # The last errors go only as the rate falls.
+    balances_tasks: bool = True
+    disguises_words: bool = True
+
+    def epochs(self, examples: int, epoch_size: int, tasks: int) -> int:
+        draws = max(3 * examples, 150_000 * math.sqrt(min(tasks, 20)))
+        return min(math.ceil(draws / epoch_size), max(100, math.ceil(3 * examples / epoch_size)))
+
+    def optimizer(self) -> keras.optimizers.Optimizer:
+        return keras.optimizers.AdamW(
+            self.learning_rate, weight_decay=0.01, beta_2=0.99, global_clipnorm=1.0, name=_SCHEDULED
+        )
+
+    def callbacks(self, model: keras.Model) -> list[keras.callbacks.Callback]:
+        # The name, which is saved, tells the recipe's optimizer from one that the caller compiled.
+        return [WarmUpAndDecay()] if model.optimizer.name == _SCHEDULED else []

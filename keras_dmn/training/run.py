@@ -14,12 +14,13 @@ from keras_dmn.data import simulator
 from keras_dmn.data.loading import is_tfds_name, load_for_training, load_joined
 from keras_dmn.errors import ModelError
 from keras_dmn.models.dmn_plus import DMNPlus
+from keras_dmn.models.linked_dmn import LinkedDMN
 from keras_dmn.models.loading import load_model
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.preprocessing.preprocessor import Preprocessor
 from keras_dmn.training.run_folder import RunFolder
 
-MODELS: dict[str, type[MemoryNetwork]] = {"dmn-plus": DMNPlus}
+MODELS: dict[str, type[MemoryNetwork]] = {"linked-dmn": LinkedDMN, "dmn-plus": DMNPlus}
 _BUILT_IN_EPOCHS = 10
 
 
@@ -41,7 +42,7 @@ class RunSettings:
         recipe = MODELS[self.model].recipe
         return dataclasses.replace(
             self,
-            epochs=self.epochs or (recipe.epochs if self.data else _BUILT_IN_EPOCHS),
+            epochs=self.epochs or (None if self.data else _BUILT_IN_EPOCHS),
             patience=self.patience or recipe.patience,
             batch_size=self.batch_size or recipe.batch_size,
             learning_rate=self.learning_rate or recipe.learning_rate,
@@ -69,7 +70,7 @@ def train(
                 examples,
                 validation_data=validation,
                 batch_size=settings.batch_size,
-                epochs=settings.epochs or 1,
+                epochs=settings.epochs,
                 initial_epoch=len(folder.epochs),
                 callbacks=[_Record(folder, settings.patience), *callbacks],
                 keep_best=False,

@@ -1,0 +1,163 @@
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_dmn.layers.base import MASKED_LOGIT, small_initializer, small_projection, softmax
+from keras_dmn.layers.decoder import Carry, Decoder, State, repeat_for_steps
+from keras_dmn.layers.word_embedding import WordEmbedding
+from keras_dmn.layers.word_matching import Matches, take_rows
+
+_KEY_SIZE = 16
+_SAID_SIZE = 32
+
+
+@keras.saving.register_keras_serializable(package="keras_dmn")
+class CopyDecoder(Decoder):
+    """Answers a word at a time, from the vocabulary or by pointing at a word of the story.
+
+        a_0 = m,    a_t = GRU([y_t−1; q], a_t−1),    h_t = a_t + m
+        word j of fact i scores   (A h_t)·(K w_ij) / 4 + log(2 Σ_passes g_i + 0.01)
+                                  + (B h_t)·[F_i / 8; 0.3 log(g_i + 0.001); Σ_{k≤i} g_k]
+
+    One softmax covers the vocabulary's scores W h_t and these, and a word's probability is the sum
+    over all its entries. A learned multiple of h_t then shifts the words that were already said.
+    An unknown word can thus be the answer.
+
+    Args:
+        vocabulary_size: The number of ids that can be said without pointing, with padding.
+        max_words: The most words in an answer.
+
+    Shapes:
+        memory, question `(batch, units)`, facts `(batch, sentences, units)`,
+        attention `(batch, passes, sentences)`, words `(batch, sentences, words, D)`,
+        matches from `WordMatching` -> the state for `score` and `generate`
+
+    Example:
+
+        decoder = CopyDecoder(vocabulary_size=40, max_words=3)
+        state = decoder(memory, question, facts, attention, roles, matches)
+        ids, confidence = decoder.generate(state)
+    """
+
+    def build(
+        self,
+        memory_shape: Any,
+        question_shape: Any,
+        facts_shape: Any,
+        attention_shape: Any,
+        words_shape: Any,
+    ) -> None:
+        units = memory_shape[-1]
+        self.said = WordEmbedding(self.vocabulary_size, _SAID_SIZE, dtype=self.dtype_policy)
+        self.said.build((None, None))
+        self.gru = keras.layers.GRU(
+            units,
+            kernel_initializer=small_initializer(),
+            recurrent_initializer=small_initializer(),
+            return_sequences=True,
+            return_state=True,
+            dtype=self.dtype_policy,
+        )
+        self.gru.build((None, None, _SAID_SIZE + question_shape[-1]))
+        self.classifier = small_projection(self, units, self.vocabulary_size)
+        self.word_key = small_projection(self, words_shape[-1], _KEY_SIZE, use_bias=False)
+        self.word_query = small_projection(self, units, _KEY_SIZE)
+        self.fact_query = small_projection(self, units, facts_shape[-1] + 2 * attention_shape[1])
+        self.repetition = small_projection(self, units, 1)
+
+    def call(
+        self, memory: Any, question: Any, facts: Any, attention: Any, words: Any, matches: Matches
+    ) -> State:
+        gates = ops.swapaxes(attention, 1, 2)
+        batch = ops.shape(memory)[0]
+        return {
+            "memory": memory,
+            "question": question,
+            "fact_keys": ops.concatenate(
+                [facts / 8, 0.3 * ops.log(gates + 0.001), ops.cumsum(gates, 1)], -1
+            ),
+            "fact_prior": ops.log(2 * ops.sum(attention, 1, keepdims=True) + 0.01),
+            "word_keys": ops.reshape(self.word_key(words), (batch, -1, _KEY_SIZE)),
+            "numbers": matches["story"],
+            "ids": matches["ids"],
+        }
+
+    def compute_output_spec(
+        self, memory: Any, question: Any, facts: Any, attention: Any, words: Any, matches: Matches
+    ) -> State:
+        batch, sentences, units = facts.shape
+        shapes = {
+            "memory": memory.shape,
+            "question": question.shape,
+            "fact_keys": (batch, sentences, units + 2 * attention.shape[1]),
+            "fact_prior": (batch, 1, sentences),
+            "word_keys": (batch, None, _KEY_SIZE),
+        }
+        state = {
+            name: keras.KerasTensor(shape, self.compute_dtype) for name, shape in shapes.items()
+        }
+        return state | {
+            "numbers": keras.KerasTensor(matches["story"].shape, "int32"),
+            "ids": keras.KerasTensor(matches["ids"].shape, "int32"),
+        }
+
+    # The classes are the vocabulary's ids, and then the example's word numbers.
+
+    def _to_classes(self, state: State, ids: Any) -> Any:
+        story_ids = take_rows(state["ids"], _flat(state["numbers"]))
+        is_same = ops.equal(ops.expand_dims(ids, 2), ops.expand_dims(story_ids, 1))
+        numbers = ops.max(ops.where(is_same, ops.expand_dims(_flat(state["numbers"]), 1), 0), 2)
+        copied = ops.where(numbers > 0, self.vocabulary_size + numbers, -1)
+        return ops.where(ids < self.vocabulary_size, ids, copied)
+
+    def _to_ids(self, state: State, classes: Any) -> Any:
+        copied = take_rows(state["ids"], ops.maximum(classes - self.vocabulary_size, 0))
+        return ops.where(classes < self.vocabulary_size, classes, copied)
+
+    def _start(self, state: State) -> Carry:
+        said = ops.pad(ops.zeros_like(state["ids"], "float32"), [(0, 0), (self.vocabulary_size, 0)])
+        return state["memory"], said
+
+    def _continue(self, state: State, previous: Any, carry: Carry) -> tuple[Any, Carry]:
+        inputs = [self.said(previous), repeat_for_steps(state["question"], previous)]
+        outputs, hidden = self.gru(ops.concatenate(inputs, -1), initial_state=[carry[0]])
+        outputs += ops.expand_dims(state["memory"], 1)
+
+        class_count = ops.shape(carry[1])[1]
+        just_said = ops.where(previous > 0, self._to_classes(state, previous), -1)
+        just_said = ops.equal(ops.expand_dims(just_said, -1), ops.arange(class_count))
+        said = ops.expand_dims(carry[1], 1) + ops.cumsum(ops.cast(just_said, "float32"), 1)
+        logits = ops.log(self._probabilities(state, outputs, class_count) + 1e-20)
+        logits += 3 * ops.cast(self.repetition(outputs), "float32") * ops.minimum(said, 1)
+        return logits, (hidden, said[:, -1])
+
+    def _probabilities(self, state: State, outputs: Any, class_count: Any) -> Any:
+        batch, sentences, width = ops.shape(state["numbers"])
+        steps = ops.shape(outputs)[1]
+        by_word = ops.matmul(self.word_query(outputs) / 4, ops.swapaxes(state["word_keys"], 1, 2))
+        by_fact = ops.matmul(self.fact_query(outputs), ops.swapaxes(state["fact_keys"], 1, 2))
+        by_fact = ops.expand_dims(by_fact + state["fact_prior"], -1)
+        pointing = ops.reshape(by_word, (batch, steps, sentences, width)) + by_fact
+        pointing = ops.cast(ops.reshape(pointing, (batch, steps, -1)), "float32")
+        numbers = _flat(state["numbers"])
+        pointing = ops.where(ops.expand_dims(numbers > 0, 1), pointing, MASKED_LOGIT)
+        entries = ops.concatenate([ops.cast(self.classifier(outputs), "float32"), pointing], -1)
+
+        ids = take_rows(state["ids"], numbers)
+        word_classes = ops.where(ids < self.vocabulary_size, ids, self.vocabulary_size + numbers)
+        own_classes = ops.tile(ops.arange(self.vocabulary_size, dtype="int32")[None], (batch, 1))
+        classes = ops.expand_dims(ops.concatenate([own_classes, word_classes], 1), 1)
+        classes += class_count * ops.reshape(
+            ops.arange(batch * steps, dtype="int32"), (batch, steps, 1)
+        )
+        summed = ops.segment_sum(
+            ops.reshape(softmax(entries), (-1,)),
+            ops.reshape(classes, (-1,)),
+            batch * steps * class_count,
+        )
+        return ops.reshape(summed, (batch, steps, class_count))
+
+
+def _flat(story: Any) -> Any:
+    return ops.reshape(story, (ops.shape(story)[0], -1))

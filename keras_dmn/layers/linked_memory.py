@@ -1,0 +1,150 @@
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_dmn import arguments
+from keras_dmn.layers.base import ExplicitMaskLayer, normalization, small_projection, weights_from
+from keras_dmn.layers.word_matching import Matches, count_mentions, share
+
+_GATES = 2
+
+
+@keras.saving.register_keras_serializable(package="keras_dmn")
+class LinkedMemory(ExplicitMaskLayer):
+    """An episodic memory that follows shared words from the question to a fact, and on to the next.
+
+    Each pass has its own weights and two gates `g`. With `n_j` the count of word `j` in the story:
+
+        walk_i  ∝ max(0, 1 − attention that fact i has had) Σ_{j in i} u_j / n_j²,  averaging 1
+        link_i  = Σ_{j in i} R role_j ∘ 2/n_j Σ_{k the same word as j} g_k (1 + S role_k)
+        l_i     = W2 tanh(W1 [F_i; F_i∘m; link_i; g_i; Σ_{k<i} g_k; Σ_{k>i} g_k] + U m)
+                  + 2β log(walk_i + 0.1)
+        s_i     = σ(2 l_i − 1),    g_i ← s_i Π_{k>i} (1 − s_k)
+        m       ← normalize(m + c_1 + MLP([m; c_1; c_2; q])),    c = Σ_i g_i F_i
+
+    `u_j` is 1 for the question's words in the first pass, and then the last pass's attention summed
+    over the word's mentions. A gate prefers the latest fact that fits, and may choose none, so a
+    row of attention, which is the mean of the two gates, sums to at most 1.
+
+    Args:
+        units: The size of a fact, of the question and of the memory.
+        passes: How many times the facts are read.
+        channels: The size of `link` for each gate. 0 leaves it out.
+        walk: Whether `walk` biases the gates.
+
+    Shapes:
+        facts `(batch, sentences, units)`, question `(batch, units)`,
+        roles `(batch, sentences, words, R)`, matches from `WordMatching`, mask `(batch, sentences)`
+        -> memory `(batch, units)`, attention `(batch, passes, sentences)` in float32
+
+    Example:
+
+        memory, attention = LinkedMemory(64)(facts, question, roles, matches, mask=is_fact)
+    """
+
+    def __init__(
+        self, units: int, passes: int = 4, channels: int = 4, walk: bool = True, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.units = arguments.positive("units", units)
+        self.passes = arguments.positive("passes", passes)
+        self.channels = channels and arguments.positive("channels", channels)
+        self.walk = walk
+
+    def build(self, facts_shape: Any, question_shape: Any, roles_shape: Any) -> None:
+        arguments.same_size(self.units, facts_shape, question_shape)
+        links = _GATES * self.channels
+        self.steps = [
+            _Pass(self.units, links + 3 * _GATES if number else 0, dtype=self.dtype_policy)
+            for number in range(self.passes)
+        ]
+        if links and self.passes > 1:
+            self.receive = small_projection(self, roles_shape[-1], links)
+            self.send = [small_projection(self, roles_shape[-1], links) for _ in self.steps[1:]]
+
+    def call(
+        self, facts: Any, question: Any, roles: Any, matches: Matches, mask: Any = None
+    ) -> tuple[Any, Any]:
+        is_fact = ops.cast(weights_from(mask, facts), "float32")
+        rarity = ops.divide_no_nan(1.0, count_mentions(matches["story"], matches, "float32"))
+        is_word = ops.expand_dims(ops.cast(matches["story"] > 0, "float32"), -1)
+        if self.channels and self.passes > 1:
+            receivers = self.receive(roles) * ops.cast(2 * rarity, roles.dtype)
+
+        active = ops.minimum(count_mentions(matches["question"], matches, "float32"), 1)
+        memory, history, unread, attention = question, [], is_fact, []
+        for number, step in enumerate(self.steps):
+            walk = _walk(active * ops.square(rarity), unread, is_fact) if self.walk else None
+            memory, gates = step(facts, question, memory, history, walk, is_fact)
+            attention.append(ops.mean(gates, -1, keepdims=True))
+            if number == self.passes - 1:
+                break
+            unread -= attention[-1]
+            active = share(ops.expand_dims(attention[-1], 2) * is_word, matches["story"], matches)
+            up_to = ops.cumsum(gates, 1)
+            history = [gates, up_to - gates, ops.sum(gates, 1, keepdims=True) - up_to]
+            if self.channels:
+                weights = ops.cast(ops.tile(gates, (1, 1, self.channels)), roles.dtype)
+                sent = (1 + self.send[number](roles)) * ops.expand_dims(weights, 2)
+                history.append(ops.sum(receivers * share(sent, matches["story"], matches), 2))
+        return memory, ops.swapaxes(ops.concatenate(attention, -1), 1, 2)
+
+    def compute_output_spec(self, facts: Any, *_: Any, **__: Any) -> tuple[Any, Any]:
+        batch, sentences, _ = facts.shape
+        return (
+            keras.KerasTensor((batch, self.units), self.compute_dtype),
+            keras.KerasTensor((batch, self.passes, sentences), "float32"),
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {
+            "units": self.units,
+            "passes": self.passes,
+            "channels": self.channels,
+            "walk": self.walk,
+        }
+
+
+def _walk(word_weights: Any, unread: Any, is_fact: Any) -> Any:
+    reach = ops.sum(word_weights, 2) * ops.relu(unread)
+    return reach * (ops.sum(is_fact, 1, keepdims=True) / (ops.sum(reach, 1, keepdims=True) + 1e-6))
+
+
+class _Pass(keras.layers.Layer):
+    """Opens two gates and updates the memory. It casts its own inputs, to keep gates in float32."""
+
+    def __init__(self, units: int, history_size: int, **kwargs: Any) -> None:
+        super().__init__(autocast=False, **kwargs)
+        self.from_fact = small_projection(self, 2 * units + history_size, units)
+        self.from_memory = small_projection(self, units, units, use_bias=False)
+        self.score = small_projection(self, units, _GATES)
+        self.trust = self.add_weight(name="trust", shape=(_GATES,), initializer="ones")
+        self.hidden = small_projection(self, (2 + _GATES) * units, units, activation="relu")
+        self.change = small_projection(self, units, units)
+        self.normalize = normalization(self, (None, units))
+        self.built = True
+
+    def call(
+        self, facts: Any, question: Any, memory: Any, history: list[Any], walk: Any, is_fact: Any
+    ) -> tuple[Any, Any]:
+        features = [facts, facts * ops.expand_dims(memory, 1), *history]
+        hidden = self.from_fact(ops.concatenate([ops.cast(f, facts.dtype) for f in features], -1))
+        hidden += ops.expand_dims(self.from_memory(memory), 1)
+        logits = ops.cast(self.score(ops.tanh(hidden)), "float32")
+        if walk is not None:
+            logits += 2 * ops.cast(self.trust, "float32") * ops.log(walk + 0.1)
+        gates = _latest_first(2 * logits - 1, is_fact)
+
+        read = ops.unstack(
+            ops.matmul(ops.swapaxes(ops.cast(gates, facts.dtype), 1, 2), facts), _GATES, 1
+        )
+        change = self.change(self.hidden(ops.concatenate([memory, *read, question], -1)))
+        return self.normalize(memory + read[0] + change), gates
+
+
+def _latest_first(logits: Any, is_fact: Any) -> Any:
+    """Returns s_i Π_{k>i} (1 − s_k), from logs: s / (1 − s) is exp(logit)."""
+    passed_over = -ops.softplus(logits) * is_fact
+    from_here_on = ops.flip(ops.cumsum(ops.flip(passed_over, 1), 1), 1)
+    return ops.exp(logits * is_fact + from_here_on) * is_fact

@@ -1,0 +1,41 @@
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_dmn.layers.base import ExplicitMaskLayer, normalization, small_projection, weights_from
+
+
+@keras.saving.register_keras_serializable(package="keras_dmn")
+class NeighbourFusion(ExplicitMaskLayer):
+    """Turns sentences into facts without a loop: each sees only its two neighbours.
+
+        f_i ← f_i + ReLU(W [f_i−1; f_i; f_i+1] + b)
+        F_i = normalize(f_i + W_o ((W_v f_i + b_v) ∘ SiLU(W_g f_i + b_g)) + b_o)
+
+    Shapes:
+        sentences `(batch, sentences, units)`, mask `(batch, sentences)`
+        -> facts `(batch, sentences, units)`, zero at padding
+
+    Example:
+
+        facts = NeighbourFusion()(sentences, mask=ops.any(story > 0, axis=-1))
+    """
+
+    def build(self, input_shape: Any) -> None:
+        units = input_shape[-1]
+        self.mix = small_projection(self, 3 * units, units)
+        self.value = small_projection(self, units, units)
+        self.gate = small_projection(self, units, units, activation="silu")
+        self.narrow = small_projection(self, units, units)
+        self.normalize = normalization(self, input_shape)
+
+    def call(self, sentences: Any, mask: Any = None) -> Any:
+        is_real = weights_from(mask, sentences)
+        facts = sentences * is_real
+        padded = ops.pad(facts, [(0, 0), (1, 1), (0, 0)])
+        facts += ops.relu(self.mix(ops.concatenate([padded[:, :-2], facts, padded[:, 2:]], -1)))
+        return self.normalize(facts + self.narrow(self.value(facts) * self.gate(facts))) * is_real
+
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        return input_shape

@@ -1,0 +1,50 @@
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_dmn import arguments
+from keras_dmn.layers.base import ExplicitMaskLayer, small_projection, weights_from
+
+
+@keras.saving.register_keras_serializable(package="keras_dmn")
+class RoleEncoding(ExplicitMaskLayer):
+    """Describes each word by itself and by what stands on either side of it.
+
+        role_j = ReLU(W [w_j; (Σ_{k<j} w_k − Σ_{k>j} w_k) / 2] + U Σ_k w_k / 2 + b)
+
+    The difference changes sign between the two ends of "A is north of B", which tells A from B
+    without a position. So a sentence may have any length, and an extra word shifts nothing.
+
+    Args:
+        units: The size of a role.
+
+    Shapes:
+        words `(..., words, D)`, mask `(..., words)` -> roles `(..., words, units)`, zero at padding
+
+    Example:
+
+        roles = RoleEncoding(48)(embedding(story), mask=story > 0)
+    """
+
+    def __init__(self, units: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units = arguments.positive("units", units)
+
+    def build(self, input_shape: Any) -> None:
+        self.from_word = small_projection(self, 2 * input_shape[-1], self.units)
+        self.from_sentence = small_projection(self, input_shape[-1], self.units, use_bias=False)
+
+    def call(self, words: Any, mask: Any = None) -> Any:
+        is_word = weights_from(mask, words)
+        words *= is_word
+        half_total = ops.sum(words, -2, keepdims=True) / 2
+        sides = ops.cumsum(words, -2) - words / 2 - half_total
+        own = self.from_word(ops.concatenate([words, sides], -1))
+        return ops.relu(own + self.from_sentence(half_total)) * is_word
+
+    def compute_output_shape(self, input_shape: Any) -> tuple[Any, ...]:
+        return (*input_shape[:-1], self.units)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"units": self.units}

@@ -1,0 +1,90 @@
+"""Finds which words of an example are the same word, and passes values between them."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_dmn.layers.base import ExplicitMaskLayer
+
+Matches = dict[str, Any]
+
+
+@keras.saving.register_keras_serializable(package="keras_dmn")
+class WordMatching(ExplicitMaskLayer):
+    """Numbers each example's distinct words, by sorting its ids.
+
+    The cost does not depend on the vocabulary, and unknown words match like any others.
+
+    Shapes:
+        story `(batch, sentences, words)`, question `(batch, words)` -> a dict of int32 tensors:
+
+        story, question   each word's number within its example, from 1, with 0 for padding
+        ids               `(batch, numbers)`, the id that has each number
+        previous, next    for each story word, the place of its neighbouring mention in the
+                          flattened story, counted from 1, or 0 if it has none
+
+    Example:
+
+        matches = WordMatching()(story, question)
+    """
+
+    def call(self, story: Any, question: Any) -> Matches:
+        batch, sentences, width = ops.shape(story)
+        story_size = sentences * width
+        # The extra 0 keeps number 0 for padding in an example that has none.
+        ids = ops.concatenate([ops.reshape(story, (batch, -1)), ops.pad(question, _ONE_AFTER)], 1)
+        size = ops.shape(ids)[1]
+        order = ops.cast(ops.argsort(ids, 1), "int32")  # Stable, so mentions stay in order.
+        ordered = take_rows(ids, order)
+        is_repeat = ops.equal(ordered, ops.pad(ordered, _ONE_BEFORE)[:, :-1])
+        numbers = ops.cumsum(ops.cast(~is_repeat, "int32"), 1)
+
+        follows_mention = ops.cast(is_repeat & (ordered > 0) & (order < story_size), "int32")
+        previous = ops.pad(order + 1, _ONE_BEFORE)[:, :-1] * follows_mention
+        following = ops.pad((order + 1) * follows_mention, _ONE_AFTER)[:, 1:]
+        unsorted = sum_rows(ops.stack([numbers, previous, following], -1), order, size)
+        in_story = ops.reshape(unsorted[:, :story_size], (batch, sentences, width, 3))
+        return dict(
+            zip(("story", "previous", "next"), ops.unstack(in_story, 3, -1), strict=True)
+        ) | {
+            "question": unsorted[:, story_size:-1, 0],
+            "ids": sum_rows(ordered * ops.cast(~is_repeat, "int32"), numbers, size),
+        }
+
+    def compute_output_spec(self, story: Any, question: Any) -> Matches:
+        shapes = dict.fromkeys(("story", "previous", "next"), story.shape)
+        shapes |= {"question": question.shape, "ids": (story.shape[0], None)}
+        return {name: keras.KerasTensor(shape, "int32") for name, shape in shapes.items()}
+
+
+_ONE_BEFORE, _ONE_AFTER = [(0, 0), (1, 0)], [(0, 0), (0, 1)]
+
+
+def share(values: Any, senders: Any, matches: Matches) -> Any:
+    """Gives each story word the sum of `values` over the same word's occurrences in `senders`."""
+    return take_rows(sum_rows(values, senders, ops.shape(matches["ids"])[1]), matches["story"])
+
+
+def count_mentions(senders: Any, matches: Matches, dtype: str) -> Any:
+    """Gives each story word its number of occurrences in `senders`, on a last axis of size 1."""
+    return share(ops.expand_dims(ops.cast(senders > 0, dtype), -1), senders, matches)
+
+
+def take_rows(table: Any, rows: Any) -> Any:
+    """Returns `table[b, rows[b, ...]]` for each example `b`."""
+    flat = ops.reshape(table, (-1, *table.shape[2:]))
+    return ops.take(flat, _flat_rows(rows, ops.shape(table)[1]), axis=0)
+
+
+def sum_rows(values: Any, rows: Any, size: Any) -> Any:
+    """Adds `values[b, ...]` into row `rows[b, ...]` of a table of `size` rows for each example."""
+    batch, trailing = ops.shape(rows)[0], values.shape[len(rows.shape) :]
+    flat_rows = ops.reshape(_flat_rows(rows, size), (-1,))
+    table = ops.segment_sum(ops.reshape(values, (-1, *trailing)), flat_rows, batch * size)
+    return ops.reshape(table, (batch, size, *trailing))
+
+
+def _flat_rows(rows: Any, size: Any) -> Any:
+    starts = ops.arange(ops.shape(rows)[0], dtype="int32") * size
+    return rows + ops.reshape(starts, (-1,) + (1,) * (len(rows.shape) - 1))

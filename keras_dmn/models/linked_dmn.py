@@ -1,0 +1,127 @@
+from typing import TYPE_CHECKING, Any
+
+import keras
+from keras import ops
+
+from keras_dmn import arguments, layers
+from keras_dmn.layers.base import Projection, small_initializer
+from keras_dmn.models.memory_network import MemoryNetwork, batch_inputs, vocabulary_sizes
+from keras_dmn.training.recipe import JointRecipe
+
+if TYPE_CHECKING:
+    from keras_dmn.preprocessing.preprocessor import Preprocessor
+
+
+@keras.saving.register_keras_serializable(package="keras_dmn")
+class LinkedDMN(MemoryNetwork):
+    """A memory network that knows that facts which share a word belong together.
+
+    It matches words within each example and can copy one into its answer, so it also answers about
+    names that it has never seen. It learns from answers alone.
+
+    Example:
+
+        model = keras_dmn.LinkedDMN(keras_dmn.Preprocessor.from_data(train))
+        model.fit(train, validation_data=validation, epochs=15)
+        model.answer("Zoë took the kettle. Zoë went to the attic.", "Where is the kettle?")
+
+    Args:
+        preprocessor: What turns text into ids. It is saved with the model.
+        units: The size of facts and the memory. Word vectors and roles have three quarters of it.
+        passes: How many times the facts are read.
+        vocabulary_size: In place of `preprocessor`, the number of ids, with padding. The model then
+            takes only batches of ids.
+        max_sentences: How many of a story's last sentences are read, or `None` for all.
+        max_answer_words: The most tokens in an answer. Defaults to the preprocessor's, or to 1.
+        dropout: The rate on sentence vectors and before the answer.
+        link_channels: The size of the links between mentions of a word, a multiple of 4. 0 leaves
+            them out.
+        walk: Whether gates favour facts that share a rare word with what was just read.
+        sentence_encoder: `"roles"`, or a layer called as `PositionalEncoding` is.
+        fusion: `"neighbours"`, `None`, or a layer called as `InputFusion` is.
+        memory: A layer called as `EpisodicMemory` is, in place of `LinkedMemory`.
+    """
+
+    recipe = JointRecipe()
+
+    def __init__(
+        self,
+        preprocessor: "Preprocessor | None" = None,
+        units: int = 64,
+        passes: int = 4,
+        *,
+        vocabulary_size: int | None = None,
+        max_sentences: int | None = 250,
+        max_answer_words: int | None = None,
+        dropout: float = 0.0,
+        link_channels: int = 16,
+        walk: bool = True,
+        sentence_encoder: str | keras.Layer = "roles",
+        fusion: str | keras.Layer | None = "neighbours",
+        memory: keras.Layer | None = None,
+        **kwargs: Any,
+    ) -> None:
+        settings = {
+            "units": arguments.positive("units", units),
+            "passes": passes,
+            "vocabulary_size": vocabulary_size,
+            "max_answer_words": max_answer_words,
+            "dropout": arguments.fraction("dropout", dropout),
+            "link_channels": link_channels,
+            "walk": walk,
+            "sentence_encoder": sentence_encoder,
+            "fusion": fusion,
+            "memory": memory,
+        }
+        ids, answer_ids, words = vocabulary_sizes(preprocessor, vocabulary_size, max_answer_words)
+        role_units = units - units // 4
+
+        # Layers
+        embed = layers.WordEmbedding(ids, role_units, name="embedding")
+        encode = arguments.layer("sentence_encoder", sentence_encoder, {"roles": None})
+        fusions = {"neighbours": layers.NeighbourFusion(), None: None}
+        fuse = arguments.layer("fusion", fusion, fusions)
+        decode = layers.CopyDecoder(answer_ids, words, name="decoder")
+        drop = keras.layers.Dropout(dropout)
+
+        def pool(roles: Any) -> Any:
+            return Projection(units, kernel_initializer=small_initializer())(ops.sum(roles, -2))
+
+        # Graph
+        inputs = batch_inputs()
+        story, asked = inputs["story"], inputs["question"]
+        is_fact = ops.any(story > 0, axis=-1)
+        matches = layers.WordMatching()(story, asked)
+
+        question_roles = layers.RoleEncoding(role_units)(embed(asked), mask=asked > 0)
+        question = keras.layers.LayerNormalization(epsilon=1e-5)(pool(question_roles))
+
+        distinct, places = layers.DistinctSentences()(ops.minimum(story, ids))
+        roles = layers.RoleEncoding(role_units)(embed(distinct), mask=distinct > 0)
+        roles = ops.squeeze(roles, 0)
+        if encode is None:
+            facts = drop(ops.take(pool(roles), places, axis=0))
+        else:
+            facts = drop(encode(keras.layers.Dense(units)(embed(story)), mask=story > 0))
+        roles = word_features = ops.take(roles, places, axis=0)
+        if link_channels:
+            facts, links = layers.WordLinks(link_channels)(facts, roles, question_roles, matches)
+            word_features = ops.concatenate([roles, links], -1)
+        if fuse is not None:
+            facts = fuse(facts, mask=is_fact)
+
+        if memory is None:
+            remember = layers.LinkedMemory(units, passes, link_channels // 4, walk)
+            final_memory, attention = remember(facts, question, roles, matches, mask=is_fact)
+        else:
+            final_memory, attention = memory(facts, question, mask=is_fact)
+
+        super().__init__(
+            inputs=inputs,
+            attention=attention,
+            state=decode(drop(final_memory), question, facts, attention, word_features, matches),
+            preprocessor=preprocessor,
+            max_sentences=max_sentences,
+            settings=settings,
+            **kwargs,
+        )

@@ -1,0 +1,92 @@
+"""Finds, from training examples alone, the words that act as names.
+
+A name matters only through where else it occurs, so renaming it throughout an example changes
+nothing. Renaming a verb or a direction would make the example unanswerable.
+
+A word is a candidate if, whenever it is needed, the story has it: when it is in the question, when
+it is in the answer, or when it shares the last sentence about a name that is asked for, in which
+case another sentence must have it too. Candidates are names if they stand in for each other between
+the same two neighbours, which "the" and "of" do not.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from keras_dmn.preprocessing.batching import EncodedExamples
+
+_EXAMPLES_PER_TASK = 2000
+_ALWAYS = 0.99
+_BEYOND_CHANCE = 1e-3
+_OPEN_CLASS = 4  # So many candidates in one place need no further evidence.
+
+
+class _Example(NamedTuple):
+    story: list[list[int]]
+    mentions: Counter[int]
+    question: list[int]
+    answer: list[int]
+
+
+def find_names(examples: EncodedExamples) -> set[int]:
+    """Returns the ids that act as names in at least one task."""
+    names: set[int] = set()
+    for task in range(len(examples.task_names)):
+        rows = np.flatnonzero(examples.tasks == task)
+        sample = list(_read(examples, rows[:: -(-len(rows) // _EXAMPLES_PER_TASK)]))
+        stories_with = Counter(word for example in sample for word in example.mentions)
+        chance = defaultdict(float, {w: count / len(sample) for w, count in stories_with.items()})
+
+        asked = _names_in(((e.question, e.mentions.keys()) for e in sample), chance, _OPEN_CLASS)
+        names |= asked
+        names |= _names_in(((e.answer, e.mentions.keys()) for e in sample), chance, _OPEN_CLASS)
+        names |= _names_in(_last_sentences_about(asked, sample), chance, open_class=None)
+    return names
+
+
+def _read(examples: EncodedExamples, rows: np.ndarray) -> Iterator[_Example]:
+    for row in rows:
+        story = [examples.sentences[number - 1].tolist() for number in examples.stories[row]]
+        mentions = Counter(word for sentence in story for word in set(sentence))
+        yield _Example(
+            story, mentions, examples.questions[row].tolist(), examples.answers[row].tolist()
+        )
+
+
+def _last_sentences_about(
+    names: set[int], sample: list[_Example]
+) -> Iterator[tuple[list[int], set[int]]]:
+    for example in sample:
+        asked = names.intersection(example.question)
+        for sentence in reversed(example.story):
+            if asked.intersection(sentence):
+                yield sentence, {word for word in sentence if example.mentions[word] > 1}
+                break
+
+
+def _names_in(
+    texts: Iterable[tuple[list[int], Container[int]]],
+    chance: dict[int, float],
+    open_class: int | None,
+) -> set[int]:
+    """Takes pairs of a text and the words that the story has elsewhere."""
+    uses: Counter[int] = Counter()
+    hits: Counter[int] = Counter()
+    places = defaultdict(set)
+    for text, elsewhere in texts:
+        uses.update(set(text))
+        hits.update(word for word in set(text) if word in elsewhere)
+        for before, word, after in zip([0, *text], text, [*text[1:], 0], strict=False):
+            places[before, after].add(word)
+
+    candidates = {word for word in hits if hits[word] >= _ALWAYS * uses[word]}
+    certain = {word for word in candidates if chance[word] ** hits[word] < _BEYOND_CHANCE}
+    names = set()
+    for words in places.values():
+        if open_class and len(words & candidates) >= open_class:
+            names |= words & candidates
+        elif len(words & certain) > 1:
+            names |= words & certain
+    return names

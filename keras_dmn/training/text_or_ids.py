@@ -1,0 +1,17 @@
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+
+def is_text(data: Any) -> bool:
+    """Tells raw examples from batches of ids."""
+    data = getattr(data, "element_spec", data)
+    if isinstance(data, list | tuple):
+        return not data or is_text(data[0])
+    if isinstance(data, Mapping):
+        question = next((v for k, v in data.items() if str(k).lower() == "question"), "")
+        dtype = question.dtype if hasattr(question, "dtype") else np.asarray(question).dtype
+        return "int" not in str(dtype)
+    return isinstance(data, str | os.PathLike)
