@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from tfds_babi.errors import BabiError
 
 _NUMBERED_LINE = re.compile(r"\s*([0-9]{1,9})(?:\s+(.*))?", re.DOTALL)
+# Ends at its question mark, or has spaces before its answer and supporting facts.
+_QUESTION_WITHOUT_TAB = re.compile(r"\?(?: +[^\s.?!]+)?(?: +[0-9]+)*$")
 _TASK_IN_FILE_NAME = re.compile(r"qa[0-9]+(?=_)", re.IGNORECASE)
 
 
@@ -55,7 +57,7 @@ def parse(lines: Iterable[str], source: str) -> Iterator[Question]:
         if fields:
             answer, supporting = _read_answer(fields, sentence_index, place)
             yield Question(list(story), text, answer, supporting, story_number, line_number)
-        elif text.endswith("?"):
+        elif _QUESTION_WITHOUT_TAB.search(text):
             raise BabiError(f"{place}: a question must be followed by a tab and its answer.")
         else:
             sentence_index[str(number)] = len(story)

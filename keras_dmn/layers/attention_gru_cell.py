@@ -59,7 +59,7 @@ class AttentionGRUCell(keras.layers.Layer):
         if self.project_inputs:
             inputs = ops.concatenate([self.project(inputs[:, :-1]), inputs[:, -1:]], -1)
         state = keras.tree.flatten(states)[0]
-        state = gru_step(inputs, state, ops.convert_to_tensor(self.recurrent_kernel))
+        state = gru_step(inputs, state, ops.copy(self.recurrent_kernel))
         return state, [state]
 
     def get_config(self) -> dict[str, Any]:

@@ -15,7 +15,10 @@ from keras import ops
 
 @ops.custom_gradient
 def gru_step(inputs: Any, state: Any, kernel: Any) -> Any:
-    """Takes `inputs` as [x_r; x_h; g] or [x_r; x_z; x_h; g], and `kernel` as the matching U."""
+    """Takes `inputs` as [x_r; x_h; g] or [x_r; x_z; x_h; g], and `kernel` as the matching U.
+
+    `kernel` must be a tensor, because a custom gradient cannot take a variable.
+    """
     units, width = kernel.shape
     *gates_in, candidate_in, gate = ops.split(inputs, list(range(units, width + 1, units)), -1)
     *gates_state, candidate_state = ops.split(ops.matmul(state, kernel), width // units, -1)

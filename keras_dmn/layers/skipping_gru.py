@@ -52,5 +52,5 @@ class _Cell(keras.layers.Layer):
         )
 
     def call(self, inputs: Any, states: Any) -> tuple[Any, list[Any]]:
-        state = gru_step(inputs, states[0], ops.convert_to_tensor(self.kernel))
+        state = gru_step(inputs, states[0], ops.copy(self.kernel))
         return state, [state]

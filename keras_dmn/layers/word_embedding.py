@@ -13,27 +13,26 @@ class WordEmbedding(keras.layers.Layer):
     Args:
         vocabulary_size: The number of known ids, with padding. Any higher id is an unknown word.
         units: The size of a vector.
-        initializer: How the vectors start. The default is DMN+'s, uniform in ±√3.
+        regularizer: A regularizer for the vectors, which start uniform in ±√3.
 
     Shapes:
         ids `(...)` -> vectors `(..., units)`
     """
 
     def __init__(
-        self, vocabulary_size: int, units: int, initializer: Any = None, **kwargs: Any
+        self, vocabulary_size: int, units: int, regularizer: Any = None, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
         self.vocabulary_size = arguments.positive("vocabulary_size", vocabulary_size)
         self.units = arguments.positive("units", units)
-        self.initializer = keras.initializers.get(
-            initializer or keras.initializers.RandomUniform(-(3**0.5), 3**0.5)
-        )
+        self.regularizer = keras.regularizers.get(regularizer)
 
     def build(self, input_shape: Any) -> None:
         self.embeddings = self.add_weight(
             name="embeddings",
             shape=(self.vocabulary_size + 1, self.units),
-            initializer=self.initializer,
+            initializer=keras.initializers.RandomUniform(-(3**0.5), 3**0.5),
+            regularizer=self.regularizer,
         )
 
     def call(self, ids: Any) -> Any:
@@ -47,5 +46,5 @@ class WordEmbedding(keras.layers.Layer):
         return super().get_config() | {
             "vocabulary_size": self.vocabulary_size,
             "units": self.units,
-            "initializer": keras.initializers.serialize(self.initializer),
+            "regularizer": keras.regularizers.serialize(self.regularizer),
         }

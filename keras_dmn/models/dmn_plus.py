@@ -37,7 +37,7 @@ class DMNPlus(MemoryNetwork):
         max_sentences: How many of a story's last sentences are read, or `None` for all.
         max_answer_words: The most tokens in an answer. Defaults to the preprocessor's, or to 1.
         dropout: The rate on sentence vectors and before the answer.
-        l2: The strength of the penalty on weights, but not on biases or word vectors.
+        l2: The strength of the penalty on weights, but not on biases.
         sentence_encoder: `"positional"`, `"gru"`, or a layer called as `PositionalEncoding` is.
         fusion: `"bidirectional"`, `None`, or a layer called as `InputFusion` is.
         episode: `"attention_gru"` or `"weighted_sum"`.
@@ -82,7 +82,7 @@ class DMNPlus(MemoryNetwork):
 
         # Layers
         penalty = keras.regularizers.L2(l2) if l2 else None
-        embed = layers.WordEmbedding(ids, units, name="embedding")
+        embed = layers.WordEmbedding(ids, units, penalty, name="embedding")
         encoders = {
             "positional": layers.PositionalEncoding(),
             "gru": layers.WordGRU(units, penalty),

@@ -74,6 +74,10 @@ class LinkedDMN(MemoryNetwork):
             "memory": memory,
         }
         ids, answer_ids, words = vocabulary_sizes(preprocessor, vocabulary_size, max_answer_words)
+        if link_channels < 0 or link_channels % 4:
+            raise ValueError(
+                f"`link_channels` must be a multiple of 4. Received: link_channels={link_channels}"
+            )
         role_units = units - units // 4
 
         # Layers

@@ -97,7 +97,8 @@ class Preprocessor:
 
     def decode(self, ids: Any, unknown_spellings: Any = ()) -> tf.Tensor:
         """Returns a string for each row of padded `ids`."""
-        spellings = tf.concat([self._spellings, tf.cast(unknown_spellings, tf.string)], 0)
+        unknown_spellings = tf.convert_to_tensor(unknown_spellings, tf.string)
+        spellings = tf.concat([self._spellings, unknown_spellings], 0)
         text = tf.strings.reduce_join(tf.gather(spellings, ids), axis=-1, separator=" ")
         text = tf.strings.regex_replace(text, rf"[{tokenizer.UNSPACED}]\p{{M}}*", rf"\0{_NO_SPACE}")
         text = tf.strings.regex_replace(text, rf" ([{tokenizer.UNSPACED}])", r"\1")

@@ -1,0 +1,118 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from helpers import json_lines
+
+from keras_dmn.training.run import MODELS
+from keras_dmn_cli.arguments import MODEL_NAMES, build_parser
+from keras_dmn_cli.main import run
+from keras_dmn_cli.printing import json_line, score_table
+
+STORY = ["--story", "Zoë took the key. Zoë ran to the barn.", "--question", "Where is the key?"]
+KEYS = {"answer", "confidence", "sentences", "attention", "dropped_sentences", "unknown_words"}
+
+
+def in_new_process(*arguments, python=()):
+    command = [sys.executable, *python, "-m", "keras_dmn_cli", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@pytest.fixture
+def here(capsys):
+    def here(*arguments):
+        code = run(build_parser().parse_args([str(argument) for argument in arguments]))
+        return code, *capsys.readouterr()
+
+    return here
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo") / "run"
+    return folder, in_new_process("train", "--out", folder, "--epochs", 3)
+
+
+def test_train_with_no_data_shows_progress_and_ends_with_an_answer(demo):
+    _, result = demo
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.splitlines()[-1] == "Answer: orchard"
+    starts = [line.split()[0] for line in result.stderr.splitlines()]
+    assert starts == ["Reading", "Training"] + ["epoch", "people"] * 3
+
+
+def test_ask(demo, here):
+    assert here("ask", demo[0], *STORY)[:2] == (0, "barn\n")
+    answer = json.loads(here("ask", demo[0] / "model.keras", *STORY, "--json")[1])
+    assert set(answer) == KEYS
+    assert answer["sentences"][0] == "Zoë took the key."
+
+
+def test_evaluate(demo, here, write, examples):
+    wrong = examples[0] | {"answer": "Mars", "task": "odd"}
+    data = write("a.jsonl", json_lines(examples[:9])), write("b.jsonl", json_lines([wrong]))
+    assert json.loads(here("evaluate", demo[0], *data, "--json")[1]) == {
+        "examples": 10,
+        "accuracy": 0.9,
+        "tasks": {
+            "odd": {"examples": 1, "accuracy": 0},
+            "people": {"examples": 5, "accuracy": 1},
+            "things": {"examples": 4, "accuracy": 1},
+        },
+    }
+
+
+def test_predict_needs_no_answers_and_keeps_the_order(demo, here, write, examples):
+    unanswered = [{"story": e["story"], "question": e["question"]} for e in examples]
+    _, output, _ = here("predict", demo[0], write("a.jsonl", json_lines(unanswered)))
+    lines = [json.loads(line) for line in output.splitlines()]
+    assert [line["sentences"] for line in lines] == [example["story"] for example in examples]
+    assert set(lines[0]) == KEYS
+
+
+def test_a_mistake_gives_one_line_and_no_traceback(write, tmp_path):
+    result = in_new_process("train", write("bad.jsonl", "\n{"), "--out", tmp_path / "run")
+    assert (result.returncode, result.stdout) == (1, "")
+    _, error = result.stderr.splitlines()
+    assert error.startswith(f"keras-dmn: error: {tmp_path / 'bad.jsonl'}, line 2: ")
+    assert not (tmp_path / "run").exists()
+
+
+def test_other_mistakes(demo, here, write):
+    for arguments, message in [
+        (["ask", demo[0], "--story", "", "--question", "Why?"], "the story is empty"),
+        (["ask", "nowhere", *STORY], "nowhere does not exist"),
+        (["evaluate", demo[0], "babi/en_qa0"], "babi/en_qa0 is neither"),
+        (["train", "--out", demo[0]], "add --overwrite"),
+        (["train", "--out", write("file", "") / "run"], "Not a directory"),
+    ]:
+        code, output, error = here(*arguments)
+        assert (code, output) == (1, "") and message in error
+
+
+@pytest.mark.parametrize("flag", [["--epochs", "0"], ["--seed", "-1"], ["--learning-rate", "nan"]])
+def test_bad_numbers_are_refused(flag, capsys):
+    with pytest.raises(SystemExit):
+        build_parser().parse_args(["train", "--out", "run", *flag])
+    assert "must be a" in capsys.readouterr().err
+
+
+def test_help_does_not_import_tensorflow():
+    result = in_new_process("train", "--help", python=["-X", "importtime"])
+    assert result.returncode == 0 and "argparse" in result.stderr
+    assert "tensorflow" not in result.stderr
+
+
+def test_the_command_offers_every_model():
+    assert list(MODELS) == MODEL_NAMES
+
+
+def test_users_text_is_shown_and_not_obeyed():
+    score = {"examples": 4, "accuracy": 0.75}
+    assert score_table(score | {"tasks": {"\x1b[2J": score}}) == [
+        "task     examples  accuracy    error",
+        "\\x1b[2J         4    75.00%   25.00%",
+    ]
+    line = json_line("\x9b2J\u2028")
+    assert line.isascii() and json.loads(line) == "\x9b2J\u2028"

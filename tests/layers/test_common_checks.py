@@ -1,0 +1,116 @@
+"""Puts every public layer through the same checks."""
+
+import keras
+import numpy as np
+import pytest
+
+from keras_dmn import layers
+
+rng = np.random.default_rng(0)
+STORY = np.array([[[1, 2, 0], [2, 9, 3], [0, 0, 0]], [[4, 0, 0], [4, 0, 0], [9, 1, 0]]], "int32")
+QUESTION = np.array([[9, 2], [1, 0]], "int32")
+IS_WORD, IS_FACT = STORY > 0, (STORY > 0).any(-1)
+MATCHES = keras.tree.map_structure(np.asarray, layers.WordMatching()(STORY, QUESTION))
+WORDS, FACTS, VECTOR, ASKED = (
+    rng.normal(size=shape).astype("float32")
+    for shape in [(2, 3, 3, 8), (2, 3, 8), (2, 8), (2, 2, 8)]
+)
+ATTENTION = np.full((2, 4, 3), 0.2, "float32")
+L2 = {"kernel_regularizer": keras.regularizers.L2(0.1)}
+
+# The layer, its arguments, its inputs, and its mask.
+CASES = [
+    (layers.WordEmbedding, {"vocabulary_size": 5, "units": 8}, [STORY], None),
+    (layers.DistinctSentences, {}, [STORY], None),
+    (layers.PositionalEncoding, {}, [WORDS], IS_WORD),
+    (layers.WordGRU, {"units": 6, **L2}, [WORDS], IS_WORD),
+    (layers.InputFusion, {"units": 6, **L2}, [FACTS], IS_FACT),
+    (layers.EpisodicMemory, {"units": 8, "passes": 2, **L2}, [FACTS, VECTOR], IS_FACT),
+    (
+        layers.EpisodicMemory,
+        {"units": 8, "episode": "weighted_sum", "update": "gru"},
+        [FACTS, VECTOR],
+        IS_FACT,
+    ),
+    (layers.AnswerDecoder, {"vocabulary_size": 5, "max_words": 3, **L2}, [VECTOR, VECTOR], None),
+    (layers.RoleEncoding, {"units": 6}, [WORDS], IS_WORD),
+    (layers.WordMatching, {}, [STORY, QUESTION], None),
+    (layers.WordLinks, {"channels": 4}, [FACTS, WORDS, ASKED, MATCHES], None),
+    (layers.NeighbourFusion, {}, [FACTS], IS_FACT),
+    (layers.LinkedMemory, {"units": 8, "passes": 3}, [FACTS, VECTOR, WORDS, MATCHES], IS_FACT),
+    (
+        layers.CopyDecoder,
+        {"vocabulary_size": 5, "max_words": 2},
+        [VECTOR, VECTOR, FACTS, ATTENTION, WORDS, MATCHES],
+        None,
+    ),
+]
+every_layer = pytest.mark.parametrize(
+    "layer_class, options, inputs, mask", CASES, ids=[case[0].__name__ for case in CASES]
+)
+
+
+def call(layer, inputs, mask):
+    return keras.tree.flatten(layer(*inputs, **({} if mask is None else {"mask": mask})))
+
+
+def tensors(inputs):
+    return keras.tree.map_structure(keras.ops.convert_to_tensor, inputs)
+
+
+def test_every_public_layer_has_a_case():
+    # The cell is checked inside an RNN, in test_dmn_plus_layers.py.
+    assert {case[0].__name__ for case in CASES} | {"AttentionGRUCell"} == set(layers.__all__)
+
+
+@every_layer
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_declared_shapes_are_true_and_a_saved_layer_is_the_same(
+    layer_class, options, inputs, mask, tmp_path
+):
+    layer = layer_class(**options)
+    values = keras.tree.flatten([inputs, [] if mask is None else mask])
+    symbols = [keras.Input(value.shape[1:], dtype=str(value.dtype)) for value in values]
+    symbolic_inputs = keras.tree.pack_sequence_as(
+        inputs, symbols[: len(keras.tree.flatten(inputs))]
+    )
+    declared = call(layer, symbolic_inputs, None if mask is None else symbols[-1])
+    outputs = call(layer, tensors(inputs), mask)
+    for symbol, output in zip(declared, outputs, strict=True):
+        assert symbol.dtype == keras.backend.standardize_dtype(output.dtype)
+        assert all(a in (None, b) for a, b in zip(symbol.shape, output.shape, strict=True))
+
+    keras.Model(symbols, declared).save(tmp_path / "layer.keras")
+    loaded = keras.saving.load_model(tmp_path / "layer.keras")
+    assert loaded.get_layer(layer.name).get_config() == layer.get_config()
+    again = keras.tree.flatten(loaded(tensors(values)))
+    for output, repeated in zip(outputs, again, strict=True):
+        np.testing.assert_allclose(output, repeated, atol=1e-6)
+
+
+@every_layer
+@pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
+def test_mixed_precision_stays_close(layer_class, options, inputs, mask, policy):
+    exact, mixed = layer_class(**options), layer_class(**options, dtype=policy)
+    expected = call(exact, tensors(inputs), mask)
+    call(mixed, tensors(inputs), mask)
+    mixed.set_weights(exact.get_weights())
+    assert {weight.dtype for weight in mixed.weights} <= {"float32"}
+    for output, wanted in zip(call(mixed, tensors(inputs), mask), expected, strict=True):
+        np.testing.assert_allclose(keras.ops.cast(output, "float32"), wanted, atol=0.15)
+
+
+@pytest.mark.parametrize(
+    "build, message",
+    [
+        (lambda: layers.InputFusion(0), "positive integer. Received: units=0"),
+        (lambda: layers.EpisodicMemory(8, episode="gru"), "one of .* Received: episode='gru'"),
+        (
+            lambda: layers.EpisodicMemory(4)(FACTS, VECTOR),
+            "must both have size `units`, which is 4",
+        ),
+    ],
+)
+def test_errors_state_the_rule_and_the_value(build, message):
+    with pytest.raises(ValueError, match=message):
+        build()

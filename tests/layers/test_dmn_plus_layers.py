@@ -1,0 +1,171 @@
+"""DMN+'s layers on padded batches, against the paper's equations on each example alone."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from numpy.testing import assert_allclose
+from reference import dense, keras_gru_step, randomize, relu, sigmoid, softmax, value
+
+from keras_dmn import layers
+from keras_dmn.layers.gru_step import gru_step
+
+UNITS = 6
+LENGTHS = [4, 1, 7]
+MASK = np.arange(7) < np.array(LENGTHS)[:, None]
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def steps(rng):
+    """The padding holds noise, so anything that reads it goes wrong."""
+    return rng.normal(size=(3, 7, UNITS)).astype("float32")
+
+
+def run(layer, rng, *inputs, **options):
+    layer(*inputs, **options)
+    randomize(layer, rng)
+    return keras.tree.map_structure(np.asarray, layer(*inputs, **options))
+
+
+def gru(layer, inputs):
+    h, states = np.zeros(UNITS), []
+    for x in inputs:
+        xr, xz, xh = np.split(dense(layer.project, x), 3)
+        hr, hz, hh = np.split(h @ value(layer.rnn.cell.kernel), 3)
+        z = sigmoid(xz + hz)
+        h = z * np.tanh(xh + sigmoid(xr + hr) * hh) + (1 - z) * h
+        states.append(h)
+    return np.array(states)
+
+
+def attention_gru(project, cell, facts, gates):
+    h = np.zeros(UNITS)
+    for fact, g in zip(facts, gates, strict=True):
+        xr, xh = np.split(dense(project, fact), 2)
+        hr, hh = np.split(h @ value(cell.recurrent_kernel), 2)
+        h = g * np.tanh(xh + sigmoid(xr + hr) * hh) + (1 - g) * h
+    return h
+
+
+def test_word_embedding():
+    layer = layers.WordEmbedding(3, UNITS)
+    vectors = np.asarray(layer(np.array([0, 2, 3, 99])))
+    assert_allclose(vectors, [np.zeros(UNITS), *value(layer.embeddings)[[2, 3, 3]]])
+    assert 1 < np.abs(vectors).max() <= 3**0.5
+
+
+def test_distinct_sentences(rng):
+    story = rng.integers(0, 3, (5, 9, 2)).astype("int32")
+    distinct, places = map(np.asarray, layers.DistinctSentences()(story))
+    assert len(distinct[0]) == len(np.unique(story.reshape(-1, 2), axis=0))
+    assert (distinct[0][places] == story).all()
+
+
+def test_position_weights_use_the_sentences_own_length(steps):
+    encoded = layers.PositionalEncoding()(steps, mask=MASK)
+    d = np.arange(1, UNITS + 1) / UNITS
+    for words, m, result in zip(steps, LENGTHS, encoded, strict=True):
+        expected = sum(((1 - j / m) - d * (1 - 2 * j / m)) * words[j - 1] for j in range(1, m + 1))
+        assert_allclose(result, expected, atol=1e-5)
+
+
+def test_the_backward_gru_starts_at_the_last_real_sentence(steps, rng):
+    layer = layers.InputFusion(UNITS)
+    for sentences, n, facts in zip(steps, LENGTHS, run(layer, rng, steps, mask=MASK), strict=True):
+        real = sentences[:n]
+        expected = gru(layer.forward_gru, real) + gru(layer.backward_gru, real[::-1])[::-1]
+        assert_allclose(facts[:n], expected, atol=1e-5)
+        assert not facts[n:].any()
+
+
+def test_word_gru_reads_a_question_or_runs_on_through_a_story(steps, rng):
+    layer = layers.WordGRU(UNITS)
+    questions = run(layer, rng, steps, mask=MASK)
+    alone = [gru(layer.gru, words[:n])[-1] for words, n in zip(steps, LENGTHS, strict=True)]
+    assert_allclose(questions, alone, atol=1e-5)
+    sentence_ends = gru(layer.gru, steps[MASK])[np.cumsum(LENGTHS) - 1]
+    assert_allclose(layer(steps[None], mask=MASK[None])[0], sentence_ends, atol=1e-5)
+
+
+def test_attention_gru_cell_in_a_saved_rnn(steps, rng, tmp_path):
+    gates = (rng.random((3, 7)) * MASK).astype("float32")
+    inputs = np.concatenate([steps, gates[..., None]], -1)
+    cell = layers.AttentionGRUCell(UNITS)
+    model = keras.Sequential([keras.Input((None, UNITS + 1)), keras.layers.RNN(cell)])
+    randomize(model, rng)
+    model.save(tmp_path / "rnn.keras")
+    episodes = keras.saving.load_model(tmp_path / "rnn.keras")(inputs)
+    for facts, g, n, episode in zip(steps, gates, LENGTHS, episodes, strict=True):
+        assert_allclose(episode, attention_gru(cell.project, cell, facts[:n], g[:n]), atol=1e-5)
+
+
+@pytest.mark.parametrize("blocks", [2, 3])
+def test_the_written_out_gradient_matches_finite_differences(rng, blocks):
+    shapes = [(3, blocks * UNITS + 1), (3, UNITS), (UNITS, blocks * UNITS)]
+    arguments = [tf.constant(rng.normal(size=shape)) for shape in shapes]
+    for written, measured in zip(*tf.test.compute_gradient(gru_step, arguments, 1e-5), strict=True):
+        assert_allclose(written, measured, atol=1e-6)
+
+
+@pytest.mark.parametrize("episode", ["attention_gru", "weighted_sum"])
+@pytest.mark.parametrize("update", ["untied_relu", "gru"])
+def test_episodic_memory_attends_over_each_storys_own_facts(steps, rng, episode, update):
+    questions = rng.normal(size=(3, UNITS)).astype("float32")
+    layer = layers.EpisodicMemory(UNITS, 3, episode, update)
+    memories, attention = run(layer, rng, steps, questions, mask=MASK)
+    w1 = np.concatenate([value(layer.from_question.kernel), value(layer.from_memory.kernel)])
+    for row, n in enumerate(LENGTHS):
+        f, q = steps[row, :n].astype("float64"), questions[row].astype("float64")
+        m = q
+        for t in range(3):
+            z = np.concatenate([f * q, abs(f - q), f * m, abs(f - m)], -1)
+            g = softmax(dense(layer.score, np.tanh(z @ w1 + value(layer.from_question.bias)))[:, 0])
+            assert_allclose(attention[row, t], np.pad(g, (0, 7 - n)), atol=1e-5)
+            if episode == "weighted_sum":
+                c = g @ f
+            else:
+                c = attention_gru(layer.project, layer.attention_gru.cell, f, g)
+            if update == "gru":
+                m = keras_gru_step(layer.memory_gru, c, m)
+            else:
+                m = relu(dense(layer.updates[t], np.concatenate([m, c, q])))
+        assert_allclose(memories[row], m, atol=1e-4)
+
+
+def test_a_one_word_answer_is_a_softmax_over_the_words(steps, rng):
+    layer = layers.AnswerDecoder(5)
+    state = run(layer, rng, steps[:, 0], steps[:, 1])
+    for m, q, ids, confidence in zip(steps[:, 0], steps[:, 1], *layer.generate(state), strict=True):
+        y = softmax(dense(layer.classifier, np.concatenate([q, m]))[1:])
+        assert ids.numpy().tolist() == [y.argmax() + 1]
+        assert_allclose(confidence, y.max(), atol=1e-5)
+
+
+def test_the_gru_decoder_writes_until_the_end_token(rng):
+    memories, questions = rng.normal(size=(2, 30, UNITS)).astype("float32")
+    layer = layers.AnswerDecoder(3, max_words=4)
+    answers, confidences = map(np.asarray, layer.generate(run(layer, rng, memories, questions)))
+    assert len(set((answers > 0).sum(1))) > 1
+    for a, q, answer, confidence in zip(memories, questions, answers, confidences, strict=True):
+        said, written, probability = np.zeros(UNITS), [], 1
+        while len(written) < 4 and 0 not in written:
+            a = keras_gru_step(layer.gru.cell, np.concatenate([said, q]), a)
+            y = softmax(dense(layer.classifier, a) - [0 if written else np.inf, 0, 0])
+            written.append(y.argmax())
+            said, probability = value(layer.said.embeddings)[y.argmax()], probability * y.max()
+        assert answer.tolist() == written + [0] * (4 - len(written))
+        assert_allclose(confidence, probability, atol=1e-5)
+
+
+def test_scoring_covers_the_end_and_skips_answers_that_cannot_be_written(rng):
+    layer = layers.AnswerDecoder(4, max_words=2)
+    state = layer(*rng.normal(size=(2, 5, UNITS)).astype("float32"))
+    answers = np.array([[1, 0, 0], [1, 2, 0], [1, 2, 3], [1, 4, 0], [0, 0, 0]])
+    targets, _, weights = map(np.asarray, layer.score(state, answers))
+    assert targets[:2].tolist() == [[1, 0], [1, 2]]
+    assert weights.tolist() == [[1, 1], [1, 1], [0, 0], [0, 0], [0, 0]]

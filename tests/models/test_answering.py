@@ -1,0 +1,103 @@
+"""What every model does with text."""
+
+import keras
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import keras_dmn
+
+STORY, QUESTION = "Ada took the key. Ada ran to the barn.", "Where is the key?"
+LONG = {
+    "story": ["Zoë went to the " + "very " * 9 + "old cellar."] * 11,
+    "question": "Who is it now?",
+}
+
+
+def test_an_answer_has_its_sentences_and_attention(trained):
+    answer = trained.answer(STORY, QUESTION)
+    assert answer.sentences == ["Ada took the key.", "Ada ran to the barn."]
+    assert answer.attention.shape == (2, 2)
+    assert (answer.attention >= 0).all() and (answer.attention.sum(1) <= 1 + 1e-5).all()
+    assert 0 < answer.confidence <= 1
+    assert answer.text in trained.preprocessor.vocabulary
+    assert (answer.dropped_sentences, answer.unknown_words) == (0, 0)
+
+
+def test_an_answer_does_not_depend_on_its_batch(trained):
+    alone = trained.answer(STORY, QUESTION)
+    together = trained.predict([LONG, {"story": STORY, "question": QUESTION}, LONG])
+    assert together["answer"][1] == alone.text
+    assert_allclose(together["confidence"][1], alone.confidence, atol=1e-5)
+    assert_allclose(together["attention"][1], alone.attention, atol=1e-5)
+    assert set(together) == set(alone.to_dict())
+
+
+def test_case_and_punctuation_change_nothing(trained):
+    typed = trained.answer("ada took the KEY\nAda ran to the barn", "where is the key")
+    assert typed.confidence == trained.answer(STORY, QUESTION).confidence
+
+
+def test_a_long_story_is_read_from_its_end_and_says_so(trained):
+    story = [f"Ada ran to place{n}." for n in range(30)]
+    answer = trained.answer(story, QUESTION)
+    assert (answer.sentences, answer.dropped_sentences, answer.unknown_words) == (
+        story[18:],
+        18,
+        12,
+    )
+    assert answer.confidence == trained.answer(story[18:], QUESTION).confidence
+
+
+@pytest.mark.parametrize("story", ["Ada", "小明去了花园。", "🙂 <b>\x1b[2J"])
+def test_one_sentence_of_any_words_is_answered(trained, story):
+    answer = trained.answer(story, "何?")
+    assert answer.text and np.isfinite(answer.confidence) and np.isfinite(answer.attention).all()
+
+
+def test_new_lengths_need_no_new_trace(trained):
+    for count in (1, 3, 20):
+        trained.answer(STORY * count, "Where " * count)
+    assert trained._get_answerer().answer_batch.experimental_get_tracing_count() == 1
+
+
+@pytest.mark.parametrize(
+    "story, question, message",
+    [
+        ("", QUESTION, "story is empty"),
+        ([], QUESTION, "story is empty"),
+        (STORY, " ", "question is empty"),
+        (STORY, None, 'no "question"'),
+        ("a " * 501, QUESTION, "limit is 500"),
+        ("a" * 1_000_001, QUESTION, "limit is 1000000"),
+    ],
+    ids=range(6),
+)
+def test_bad_input_is_refused(trained, story, question, message):
+    with pytest.raises(keras_dmn.DataError, match=message):
+        trained.answer(story, question)
+
+
+def test_accuracy_counts_every_example_and_agrees_with_the_answers(trained, examples):
+    unanswerable = [examples[0] | {"answer": answer} for answer in ("Mars", "barn barn barn")]
+    tested = examples[:49] + unanswerable
+    answers = trained.predict(tested, batch_size=16)["answer"]
+    right = sum(
+        answer == example["answer"] for answer, example in zip(answers, tested, strict=True)
+    )
+    whole, in_batches = (trained.evaluate(tested, batch_size=size, verbose=0) for size in (64, 16))
+    assert 0 < right < 51
+    assert whole[1] == pytest.approx(right / 51)
+    assert in_batches == pytest.approx(whole, rel=1e-4)
+
+
+def test_prepared_batches_are_answered_in_ids(trained, examples):
+    outputs = trained.predict(trained.preprocessor.batches(examples[:20], 8), verbose=0)
+    assert set(outputs) == {"answer", "confidence", "attention"}
+    texts = [text.decode() for text in trained.preprocessor.decode(outputs["answer"]).numpy()]
+    assert texts == trained.predict(examples[:20])["answer"]
+
+
+def test_summary_counts_every_weight(trained):
+    assert isinstance(trained, keras.src.models.Functional)
+    assert sum(layer.count_params() for layer in trained.layers) == trained.count_params()

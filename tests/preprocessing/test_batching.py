@@ -1,0 +1,33 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from keras_dmn.preprocessing.batching import group_by_length, natural_order
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 3000), st.integers(1, 500)), min_size=1), st.integers(1, 40)
+)
+def test_each_example_is_in_one_batch_and_the_count_is_steady(sizes, batch_size):
+    lengths, widths = np.array(sizes).T
+    groups = group_by_length(lengths, widths, batch_size, np.random.default_rng(0))
+    assert sorted(np.concatenate(groups)) == list(range(len(sizes)))
+    assert max(map(len, groups)) <= batch_size
+    assert len(groups) == len(group_by_length(lengths, widths, batch_size))
+
+
+def test_batches_have_little_padding_and_vary_between_epochs():
+    rng = np.random.default_rng(0)
+    lengths, widths = rng.integers(1, 60, 5000), np.full(5000, 6)
+    first, second = (group_by_length(lengths, widths, 100, rng) for _ in range(2))
+    assert sum(lengths[rows].max() * len(rows) for rows in first) < 1.06 * lengths.sum()
+    assert not {frozenset(rows) for rows in first} & {frozenset(rows) for rows in second}
+
+
+def test_one_very_long_sentence_widens_no_other_story():
+    groups = group_by_length(np.full(50, 20), np.array([500] + [6] * 49), 128)
+    assert sorted(map(len, groups)) == [1, 49]
+
+
+def test_natural_order():
+    assert sorted(["qa10", "b", "qa2"], key=natural_order) == ["b", "qa2", "qa10"]

@@ -1,0 +1,86 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow_datasets as tfds
+from helpers import babi_archive
+from numpy.testing import assert_array_equal
+
+import keras_dmn
+from keras_dmn.data.simulator import simulate
+from keras_dmn.training.callbacks import WarmUpAndDecay
+
+
+def test_dmn_plus_learns_answers_of_several_words_and_keeps_its_best_weights():
+    rng = np.random.default_rng(0)
+    examples = [
+        {
+            "story": [f"Ada took the {thing}." for thing in things],
+            "question": "What has Ada?",
+            "answer": ",".join(things),
+        }
+        for things in (rng.permutation(["key", "lamp", "cup"])[: 1 + n % 2] for n in range(320))
+    ]
+    model = keras_dmn.DMNPlus(keras_dmn.Preprocessor.from_data(examples), units=24, passes=1)
+    model.compile(keras.optimizers.Adam(0.01))
+
+    def ruin_before_the_last_epoch(epoch, logs):
+        if epoch == 11:
+            model.set_weights([-weight for weight in model.get_weights()])
+
+    ruin = keras.callbacks.LambdaCallback(on_epoch_begin=ruin_before_the_last_epoch)
+    history = model.fit(
+        examples,
+        batch_size=32,
+        epochs=12,
+        validation_data=examples[:30],
+        callbacks=[ruin],
+        verbose=0,
+    ).history
+    assert history["val_loss"][-1] > 2 * min(history["val_loss"])
+    assert np.isfinite(history["loss"]).all()
+    assert model.evaluate(examples[:30], verbose=0) == pytest.approx([min(history["val_loss"]), 1])
+    assert model.answer("Ada took the lamp. Ada took the cup.", "What has Ada?").text == "lamp,cup"
+
+
+def test_fit_takes_tfds_load_and_reports_each_task(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("BABI_PATH", str(write("babi.tar.gz", babi_archive())))
+    train = tfds.load("babi/en_all", split="train", data_dir=tmp_path).shuffle(100)
+    model = keras_dmn.DMNPlus(keras_dmn.Preprocessor.from_data(train), units=8, passes=1)
+    model.compile(
+        "sgd", metrics=["accuracy", keras.metrics.SparseTopKCategoricalAccuracy(name="top")]
+    )
+    history = model.fit(train, epochs=2, steps_per_epoch=5, validation_split=0.1, verbose=0).history
+    assert int(model.optimizer.iterations) == 10
+    tasks = [f"val_accuracy/qa{n}" for n in range(1, 21)]
+    assert set(history) == {
+        "loss",
+        "accuracy",
+        "top",
+        "val_loss",
+        "val_accuracy",
+        "val_top",
+        *tasks,
+    }
+
+
+def test_linked_dmn_learns_to_answer_about_unseen_names():
+    examples = simulate(2000)
+    model = keras_dmn.LinkedDMN(keras_dmn.Preprocessor.from_data(examples), units=32, passes=2)
+    model.fit(examples, batch_size=32, epochs=8, verbose=0)
+    story = "Zoë went to the Attic. Yusuf ran to the 园. Zoë took the kettle."
+    assert model.answer(story, "Where is the kettle?").text == "Attic"
+    assert model.answer(story, "Where is yusuf?").text == "园"
+    assert float(model.optimizer.learning_rate) == pytest.approx(0.002)
+
+
+def test_the_rate_warms_up_holds_and_falls_to_zero():
+    model = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1)])
+    model.compile(keras.optimizers.SGD(0.5), "mse")
+    rates = []
+    record = keras.callbacks.LambdaCallback(
+        on_train_batch_begin=lambda *_, **__: rates.append(float(model.optimizer.learning_rate))
+    )
+    zeros = np.zeros((10, 1))
+    model.fit(zeros, zeros, batch_size=1, epochs=4, callbacks=[WarmUpAndDecay(), record], verbose=0)
+    assert_array_equal(rates[:25], [0.125, 0.25, 0.375] + [0.5] * 22)
+    assert rates[25:] == pytest.approx(np.arange(15, 0, -1) / 32)

@@ -1,0 +1,99 @@
+import dataclasses
+import json
+import shutil
+from pathlib import Path
+
+import keras
+import pytest
+from helpers import json_lines
+
+import keras_dmn
+from keras_dmn import ModelError
+from keras_dmn.training.run import RunSettings, train
+from keras_dmn.training.run_folder import RunFolder
+
+TINY = {"units": 8, "passes": 1}
+
+
+@pytest.fixture
+def settings(write, examples):
+    data = [str(write("mine.jsonl", json_lines(examples)))]
+    return RunSettings("linked-dmn", data, epochs=3, model_options=TINY)
+
+
+def history(path):
+    return json.loads((path / "history.json").read_text())
+
+
+def test_an_interrupted_run_resumes_as_if_it_had_never_stopped(settings, tmp_path):
+    def interrupt(epoch, logs):
+        if epoch == 2:
+            raise KeyboardInterrupt
+
+    stopped, whole = tmp_path / "stopped", tmp_path / "whole"
+    with pytest.raises(KeyboardInterrupt):
+        train(settings, RunFolder(stopped), callbacks=[keras.callbacks.LambdaCallback(interrupt)])
+    assert len(history(stopped)["epochs"]) == 2
+    with pytest.raises(ModelError, match="seed was 0 and is now 1"):
+        train(dataclasses.replace(settings, seed=1), RunFolder(stopped))
+
+    train(settings, RunFolder(stopped))
+    train(settings, RunFolder(whole))
+    for a, b in zip(history(stopped)["epochs"], history(whole)["epochs"], strict=True):
+        assert a | {"seconds": 0} == pytest.approx(b | {"seconds": 0}, rel=1e-5)
+    assert {p.name for p in whole.glob("[!.]*")} == {"model.keras", "settings.json", "history.json"}
+    with pytest.raises(ModelError, match="not empty.*--overwrite"):
+        train(settings, RunFolder(whole))
+
+
+def test_the_best_epoch_is_saved_and_patience_ends_the_run(settings, write, examples, tmp_path):
+    # Learning the training answers makes these, which are all different, ever less likely.
+    same = [example | {"answer": "barn"} for example in examples] + [
+        examples[0] | {"answer": "key"}
+    ]
+    contrary = write("contrary.jsonl", json_lines([examples[1] | {"answer": "key", "story": "Hm"}]))
+    settings = RunSettings(
+        "dmn-plus",
+        [str(write("same.jsonl", json_lines(same)))],
+        [str(contrary)],
+        epochs=20,
+        patience=2,
+        model_options=TINY,
+    )
+    train(settings, RunFolder(tmp_path / "run"))
+    losses = [epoch["val_loss"] for epoch in history(tmp_path / "run")["epochs"]]
+    assert losses.index(min(losses)) == len(losses) - 3
+    model = keras_dmn.load_model(tmp_path / "run")
+    assert model.evaluate(keras_dmn.load(contrary), verbose=0)[0] == pytest.approx(min(losses))
+    assert "Hm" not in model.preprocessor.vocabulary
+
+
+def test_a_diverging_run_says_so_and_saves_nothing(settings, tmp_path):
+    with pytest.raises(ModelError, match="diverged in epoch 1"):
+        train(dataclasses.replace(settings, learning_rate=1e30), RunFolder(tmp_path / "run"))
+    assert not list((tmp_path / "run").glob("*.keras"))
+
+
+def test_bad_data_leaves_a_folder_alone_even_with_overwrite(settings, write, tmp_path):
+    write("mine.jsonl", "{")
+    model = write("model.keras", "precious")
+    with pytest.raises(keras_dmn.DataError):
+        train(settings, RunFolder(tmp_path), overwrite=True)
+    assert model.read_text() == "precious" and not (tmp_path / "history.json").exists()
+
+
+def test_a_second_process_is_refused(tmp_path):
+    with (
+        RunFolder(tmp_path).open({}, overwrite=False),
+        pytest.raises(ModelError, match="in use by another"),
+        RunFolder(tmp_path).open({}, overwrite=True),
+    ):
+        pass
+
+
+def test_a_stored_folder_of_format_version_1_resumes(tmp_path):
+    stored = Path(__file__).parent / "stored" / "run-1"
+    folder = RunFolder(Path(shutil.copytree(stored, tmp_path / "run")))
+    train(RunSettings("dmn-plus", epochs=2, model_options=TINY), folder)
+    assert folder.epochs[0] == history(stored)["epochs"][0]
+    assert folder.epochs[1]["loss"] < folder.epochs[0]["loss"]
