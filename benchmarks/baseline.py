@@ -4,9 +4,13 @@ It has the same equations, sizes and recipe as `keras_dmn.DMNPlus`, on stock Ker
 Keras's masking. Its batches are shuffled and padded to their longest story, and it has no XLA.
 """
 
+import inspect
+
 import keras
 import numpy as np
 from keras import layers, ops
+
+from keras_dmn import DMNPlus
 
 
 class PositionEncoding(layers.Layer):
@@ -37,8 +41,8 @@ class AttentionCell(layers.Layer):
         return state, [state]
 
 
-def build_baseline(vocabulary_size, answer_classes, units=80, passes=3):
-    penalty = keras.regularizers.L2(1e-5)
+def build_baseline(vocabulary_size, answer_classes, units=80, passes=3, jit_compile=False):
+    penalty = keras.regularizers.L2(inspect.signature(DMNPlus).parameters["l2"].default)
 
     def gru(**options):
         return layers.GRU(
@@ -52,7 +56,7 @@ def build_baseline(vocabulary_size, answer_classes, units=80, passes=3):
     story = keras.Input((None, None), dtype="int32", name="story")
     asked = keras.Input((None,), dtype="int32", name="question")
     embed = layers.Embedding(
-        vocabulary_size + 1, units, keras.initializers.RandomUniform(-(3**0.5), 3**0.5)
+        vocabulary_size + 1, units, keras.initializers.RandomUniform(-(3**0.5), 3**0.5), penalty
     )
     is_fact = ops.any(story > 0, -1)
     facts = layers.Dropout(0.1)(PositionEncoding()(embed(story), story > 0))
@@ -75,7 +79,7 @@ def build_baseline(vocabulary_size, answer_classes, units=80, passes=3):
     logits = layers.Dense(answer_classes, kernel_regularizer=penalty)(features)
     model = keras.Model({"story": story, "question": asked}, logits)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    model.compile(keras.optimizers.Adam(0.001), loss, metrics=["accuracy"], jit_compile=False)
+    model.compile(keras.optimizers.Adam(0.001), loss, metrics=["accuracy"], jit_compile=jit_compile)
     return model
 
 

@@ -8,9 +8,10 @@ validation, and a whole run includes reading the data, building and tracing.
 import argparse
 import json
 import statistics
-import subprocess
 import sys
 import time
+
+from common import in_new_process
 
 from keras_dmn_cli import environment
 
@@ -20,7 +21,7 @@ WINDOW, BATCH_SIZE = 70, 128
 
 def train_ours(model_name, train, validation, epochs, callbacks):
     import keras_dmn
-    from keras_dmn.training.run import MODELS
+    from keras_dmn.models.catalogue import MODELS
 
     model = MODELS[model_name](keras_dmn.Preprocessor.from_data(train), max_sentences=WINDOW)
     return model.fit(
@@ -86,10 +87,7 @@ def measure(side, epochs, seed):
 def measure_in_new_process(side, arguments):
     print(f"Timing {side}.", file=sys.stderr)
     options = ["--side", side, "--epochs", str(arguments.epochs), "--seed", str(arguments.seed)]
-    result = subprocess.run([sys.executable, __file__, *options], capture_output=True, text=True)
-    if result.returncode:
-        sys.exit(result.stderr)
-    return json.loads(result.stdout.splitlines()[-1])
+    return in_new_process(__file__, *options)
 
 
 def main():

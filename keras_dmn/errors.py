@@ -7,3 +7,7 @@ class DataError(ValueError):
 
 class ModelError(ValueError):
     """A model file or a run folder cannot be used."""
+
+
+class DivergedError(ModelError):
+    """A run's loss is no longer a number."""

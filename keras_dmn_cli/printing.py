@@ -34,3 +34,15 @@ def score_table(scores: dict[str, Any]) -> list[str]:
         f"{task:<{width}}  {s['examples']:>8}  {s['accuracy']:>8.2%}  {1 - s['accuracy']:>7.2%}"
         for task, s in rows
     ]
+
+
+def trial_table(trials: list[Any]) -> list[str]:
+    """Lays out what `SearchFolder.trials` returns."""
+    names = list(trials[0].values)
+    rows = [["trial", *names, "epochs", "validation", "state"]]
+    for trial in trials:
+        accuracy = "-" if trial.state == "diverged" else f"{trial.accuracy:.2%}"
+        values = [trial.values[name] for name in names]
+        rows.append([*map(str, [trial.number, *values, trial.epochs]), accuracy, trial.state])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.rjust, row, widths)) for row in rows]

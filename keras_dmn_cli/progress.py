@@ -18,7 +18,7 @@ class Progress(keras.callbacks.Callback):
         self._folder = folder
 
     def on_train_begin(self, logs: Any = None) -> None:
-        done = len(self._folder.epochs)
+        done = len(self._folder.steps)
         note(
             f"Training {type(self.model).__name__} with {self.model.count_params():,} weights"
             + (f", resuming after epoch {done}." if done else ".")
@@ -33,13 +33,9 @@ class Progress(keras.callbacks.Callback):
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self._bar.close()
-        latest = self._folder.epochs[-1]
-        note(
-            f"{self._label}  {latest['seconds']:.0f} s  "
-            f"training: loss {logs['loss']:.4f}, accuracy {logs['accuracy']:.2%}  "
-            f"validation: loss {logs['val_loss']:.4f}, accuracy {logs['val_accuracy']:.2%}"
-            + ("  (best)" if self._folder.best_epoch is latest else "")
-        )
+        latest = self._folder.steps[-1]
+        mark = "  (best)" if self._folder.best_epoch is latest else ""
+        note(f"{self._label}  {_summary(latest)}{mark}")
         tasks = [
             f"{key.removeprefix(TASK_ACCURACY_PREFIX)} {value:.1%}"
             for key, value in logs.items()
@@ -47,3 +43,20 @@ class Progress(keras.callbacks.Callback):
         ]
         for start in range(0, len(tasks), 10):
             note("  " + "  ".join(tasks[start : start + 10]))
+
+
+def show_trial(number: int, max_trials: int, values: dict[str, Any]) -> None:
+    note(
+        f"trial {number}/{max_trials}  " + "  ".join(f"{k} {v}" for k, v in sorted(values.items()))
+    )
+
+
+def show_trial_epoch(figures: dict[str, Any]) -> None:
+    note(f"  epoch {figures['epoch']}  {_summary(figures)}")
+
+
+def _summary(figures: dict[str, Any]) -> str:
+    return (
+        "{seconds:.0f} s  training: loss {loss:.4f}, accuracy {accuracy:.2%}  "
+        "validation: loss {val_loss:.4f}, accuracy {val_accuracy:.2%}"
+    ).format_map(figures)

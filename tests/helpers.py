@@ -2,6 +2,10 @@
 
 import io
 import json
+import os
+import socket
+import subprocess
+import sys
 import tarfile
 
 
@@ -40,3 +44,39 @@ def babi_archive():
                     member.size = len(text)
                     archive.addfile(member, io.BytesIO(text))
     return buffer.getvalue()
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+def start_command(*arguments, **variables):
+    """Starts `keras-dmn` in a new process, with more environment variables."""
+    return subprocess.Popen(
+        [sys.executable, "-m", "keras_dmn_cli", *map(str, arguments)],
+        env=os.environ | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(*processes):
+    """Returns each process's standard output, once all have succeeded."""
+    try:
+        results = [process.communicate(timeout=900) for process in processes]
+    finally:
+        for process in processes:
+            process.kill()
+    assert [process.returncode for process in processes] == [0] * len(processes), results
+    return [output for output, _ in results]
+
+
+def run_python(code, *arguments, **variables):
+    """Returns what `code` prints in a new process."""
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    result = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout

@@ -56,7 +56,9 @@ class LinkedMemory(ExplicitMaskLayer):
         arguments.same_size(self.units, facts_shape, question_shape)
         links = _GATES * self.channels
         self.steps = [
-            _Pass(self.units, links + 3 * _GATES if number else 0, dtype=self.dtype_policy)
+            _Pass(
+                self.units, (links + 3 * _GATES) * bool(number), self.walk, dtype=self.dtype_policy
+            )
             for number in range(self.passes)
         ]
         if links and self.passes > 1:
@@ -114,12 +116,13 @@ def _walk(word_weights: Any, unread: Any, is_fact: Any) -> Any:
 class _Pass(keras.layers.Layer):
     """Opens two gates and updates the memory. It casts its own inputs, to keep gates in float32."""
 
-    def __init__(self, units: int, history_size: int, **kwargs: Any) -> None:
+    def __init__(self, units: int, history_size: int, walk: bool, **kwargs: Any) -> None:
         super().__init__(autocast=False, **kwargs)
         self.from_fact = small_projection(self, 2 * units + history_size, units)
         self.from_memory = small_projection(self, units, units, use_bias=False)
         self.score = small_projection(self, units, _GATES)
-        self.trust = self.add_weight(name="trust", shape=(_GATES,), initializer="ones")
+        if walk:
+            self.trust = self.add_weight(name="trust", shape=(_GATES,), initializer="ones")
         self.hidden = small_projection(self, (2 + _GATES) * units, units, activation="relu")
         self.change = small_projection(self, units, units)
         self.normalize = normalization(self, (None, units))

@@ -12,7 +12,7 @@ from keras_dmn.data.records import to_record
 from keras_dmn.errors import DataError
 from keras_dmn.models.answer import Answer
 from keras_dmn.preprocessing.batching import group_by_length
-from keras_dmn.preprocessing.words import STORIES, TEXTS, longest_sentence, split_words
+from keras_dmn.preprocessing.words import STORIES, TEXTS, Words, longest_sentence, split_words
 
 if TYPE_CHECKING:
     from keras_dmn.models.memory_network import MemoryNetwork
@@ -62,8 +62,12 @@ class Answerer:
         ]
 
     def _answer_batch(self, story: tf.RaggedTensor, question: tf.Tensor) -> dict[str, tf.Tensor]:
+        words = split_words(story, question, tf.zeros_like(question))
+        return self.answer_words(words.without_refused())
+
+    def answer_words(self, words: Words) -> dict[str, tf.Tensor]:
+        """Returns a padded tensor for each of the SavedModel's outputs."""
         model, preprocessor = self._model, self._model.require_preprocessor()
-        words = split_words(story, question, tf.zeros_like(question)).without_refused()
         ids = preprocessor.encode(words, model.max_sentences)
         outputs = model({"story": _padded(ids.story), "question": _padded(ids.question)})
 

@@ -10,19 +10,48 @@ from keras_dmn.errors import ModelError
 from keras_dmn.models.memory_network import MemoryNetwork
 
 MODEL_FILE = "model.keras"
+_PRESETS = Path(__file__).parent.parent / "presets"
+
+
+def from_preset(name: str) -> MemoryNetwork:
+    """Opens a trained model that comes with the package, such as `"babi-en"`.
+
+    Raises:
+        ModelError: If there is no such preset.
+    """
+    if name not in _preset_names():
+        raise ModelError(
+            f"{name!r} is not a preset. The presets are: {', '.join(_preset_names())}."
+        )
+    return load_model(_PRESETS / name)
+
+
+def _preset_names() -> list[str]:
+    return sorted(path.parent.name for path in _PRESETS.glob(f"*/{MODEL_FILE}"))
+
+
+def model_path(source: str | os.PathLike[str]) -> Path:
+    """Returns the file that `source` means. One's own model goes before a preset of its name."""
+    path = Path(source).expanduser()
+    if path.is_dir():
+        path /= MODEL_FILE
+    if path.is_file():
+        return path
+    if (name := os.fspath(source).lower()) in _preset_names():
+        return _PRESETS / name / MODEL_FILE
+    raise ModelError(
+        f"{path} does not exist. Name a .keras file, a folder that train or tune wrote, "
+        f"or a preset: {', '.join(_preset_names())}."
+    )
 
 
 def load_model(source: str | os.PathLike[str]) -> MemoryNetwork:
-    """Opens a `.keras` file, or a folder that `keras-dmn train` wrote. No code in it is run.
+    """Opens a `.keras` file, a folder from `train` or `tune`, or a preset. No code in it is run.
 
     Raises:
         ModelError: If it is missing or damaged, or is not one of this package's models.
     """
-    path = Path(source).expanduser()
-    if path.is_dir():
-        path /= MODEL_FILE
-    if not path.is_file():
-        raise ModelError(f"{path} does not exist. Name a .keras file or a training run's folder.")
+    path = model_path(source)
     if path.suffix != ".keras":
         raise ModelError(f"{path} is not a model: a model file's name ends in .keras.")
     try:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import keras
 import numpy as np
@@ -40,7 +40,7 @@ class MemoryNetwork(keras.Model):
         settings: The subclass's other arguments, which are saved.
     """
 
-    recipe: ClassVar[Recipe]
+    recipe: Recipe
 
     def __init__(
         self,
@@ -103,10 +103,20 @@ class MemoryNetwork(keras.Model):
             **kwargs,
         )
 
+    def get_compile_config(self) -> dict[str, Any]:
+        # Keras lists the optimizer without the loss scaling whose variables it saves.
+        return super().get_compile_config() | {
+            "optimizer": keras.saving.serialize_keras_object(self.optimizer),
+            "optimizer_is_built": self.optimizer.built,
+        }
+
     def compile_from_config(self, config: dict[str, Any]) -> None:
         # Keras leaves this to any model that overrides `compile`.
-        self.compile(**keras.saving.deserialize_keras_object(config))
-        self.optimizer.build(self.trainable_variables)
+        options = keras.saving.deserialize_keras_object(config)
+        is_built = options.pop("optimizer_is_built")
+        self.compile(**options)
+        if is_built:
+            self.optimizer.build(self.trainable_variables)
 
     def compute_loss(
         self,
@@ -145,24 +155,22 @@ class MemoryNetwork(keras.Model):
     def make_train_function(self, force: bool = False) -> None:
         if force or self.train_function is None:
             super().make_train_function(force)
-            self.train_function = self._traced_once(self.train_function)
+            self.train_function = _step_function(self, self.train_function, training=True)
 
     def make_test_function(self, force: bool = False) -> None:
         if force or self.test_function is None:
             super().make_test_function(force)
-            self.test_function = self._traced_once(self.test_function)
+            self.test_function = _step_function(self, self.test_function, training=False)
 
-    def _traced_once(self, step: Any) -> Any:
-        """Traces `step` for a dataset's shapes. Keras would trace it for several batches' own."""
-        is_single = self.steps_per_execution == 1 and not self.run_eagerly
-        if keras.backend.backend() != "tensorflow" or not is_single:
-            return step
-        import tensorflow as tf
-
-        on_dataset = tf.function(lambda batches: step(iter([next(batches)])), autograph=False)
-        return lambda batches: (on_dataset if isinstance(batches, tf.data.Iterator) else step)(
-            batches
-        )
+    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
+        # Keras would build from the mean of the replicas' batches, which differ in shape. Only the
+        # optimizer and a caller's metrics are left to build, and they need no more than one batch.
+        if keras.backend.backend() != "tensorflow" or self._distribute_strategy is None:
+            super()._maybe_symbolic_build(iterator, data_batch)
+            return
+        with self.distribute_strategy.scope():
+            ones = {name: np.ones((1,) * len(x.shape), "int32") for name, x in self.input.items()}
+            self._symbolic_build(data_batch=(ones | {"answer": np.ones((1, 1), "int32")},))
 
     def predict_step(self, *args: Any) -> Any:
         result = super().predict_step(*args)
@@ -260,6 +268,32 @@ class MemoryNetwork(keras.Model):
         with files.replacing(filepath) as partial:
             super().save(partial, **kwargs)
 
+    def export(self, filepath: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
+        """Writes a SavedModel for TF Serving, with text in and text out, in float32.
+
+        Its inputs are `story` and `question`, a string each for each example. Its outputs have the
+        keys of `Answer.to_dict`, padded, with `sentence_count` and `status`. The folder appears
+        whole or not at all. A model without a preprocessor, or another `format`, is left to Keras.
+
+        Raises:
+            ModelError: If `filepath` is taken by anything but an empty folder or a SavedModel.
+        """
+        export_format = args[0] if args else kwargs.get("format", "tf_saved_model")
+        if self.preprocessor is None or export_format != "tf_saved_model":
+            super().export(filepath, *args, **kwargs)
+            return
+        from keras_dmn.serving.export import export
+
+        export(self, Path(filepath))
+
+    def rebuilt(self, **changes: Any) -> Self:
+        """Returns an untrained model with this one's arguments, apart from `changes`.
+
+        Layers that the caller supplied are shared with it, and keep their weights.
+        """
+        own = {"preprocessor": self.preprocessor, "max_sentences": self.max_sentences}
+        return type(self)(**self._settings.value | own | changes)
+
     def get_config(self) -> dict[str, Any]:
         settings = self._settings.value | {"preprocessor": self.preprocessor}
         return keras.saving.serialize_keras_object(settings) | {
@@ -281,6 +315,14 @@ class MemoryNetwork(keras.Model):
             import keras_dmn.preprocessing.preprocessor  # noqa: F401  Registers the class.
 
         return cls(**keras.saving.deserialize_keras_object(config, custom_objects))
+
+
+def _step_function(model: MemoryNetwork, stock: Any, training: bool) -> Any:
+    if keras.backend.backend() != "tensorflow":
+        return stock
+    from keras_dmn.training.tensorflow_steps import step_function
+
+    return step_function(model, stock, training)
 
 
 class _Untracked:

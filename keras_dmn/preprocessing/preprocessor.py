@@ -68,7 +68,7 @@ class Preprocessor:
         folded = tokenizer.fold(tf.constant(self.vocabulary))
         if len(set(folded.numpy())) < len(self.vocabulary):
             raise ValueError("`vocabulary` must not have a word twice, in any letter case.")
-        self._table = tf.lookup.StaticHashTable(
+        self.table = tf.lookup.StaticHashTable(
             tf.lookup.KeyValueTensorInitializer(folded, tf.range(1, self.vocabulary_size)), -1
         )
 
@@ -120,7 +120,7 @@ class Preprocessor:
         typed = tf.concat([text.values for text in texts], 0)
         owners = tf.concat([text.value_rowids() for text in texts], 0)
         folded = tokenizer.fold(typed)
-        ids = self._table.lookup(folded)
+        ids = self.table.lookup(folded)
 
         places = tf.where(ids < 0)[:, 0]
         owners = tf.gather(owners, places)

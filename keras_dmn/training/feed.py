@@ -1,7 +1,6 @@
 """Decides which examples each epoch of training sees, and in which batches."""
 
 import itertools
-import random
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -29,6 +28,7 @@ class TrainingFeed(keras.callbacks.Callback):
         self,
         examples: EncodedExamples,
         batch_size: int,
+        seed: int,
         shuffle: bool = True,
         balance: bool = False,
         disguise: Disguise | None = None,
@@ -37,7 +37,7 @@ class TrainingFeed(keras.callbacks.Callback):
         self._examples, self._batch_size = examples, batch_size
         self._shuffle, self._balance, self._disguise = shuffle, balance, disguise
         self._errors = np.full(len(examples.task_names), _HIGHEST_ERROR)
-        self._seed = random.getrandbits(64)  # `keras.utils.set_random_seed` sets this generator.
+        self._seed = seed
         self._rng = np.random.default_rng(self._seed)
         self.epoch_size = min(len(examples), _MOST_BALANCED_DRAWS) if balance else len(examples)
         self._steps = len(self._groups(self._rng))
@@ -47,6 +47,11 @@ class TrainingFeed(keras.callbacks.Callback):
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._rng = np.random.default_rng([self._seed, epoch])
+        (dropout_rng,) = self._rng.spawn(1)
+        # A model file lacks dropout's random state, which a resumed run needs to find again.
+        for variable in self.model.non_trainable_variables if self.model else []:
+            if variable.name == "seed_generator_state":
+                variable.assign([dropout_rng.integers(2**31), 0])
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self.follow(logs)

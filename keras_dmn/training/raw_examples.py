@@ -1,5 +1,6 @@
 """Turns the raw examples given to `fit` and `evaluate` into datasets of batches."""
 
+import random
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from keras_dmn import arguments, limits
 from keras_dmn.data.splitting import split_by_story
 from keras_dmn.errors import DataError
 from keras_dmn.preprocessing.batching import EncodedExamples, batch_dataset
+from keras_dmn.training import hardware
 from keras_dmn.training.callbacks import ReportTasks, task_accuracies
 from keras_dmn.training.disguise import Disguise
 from keras_dmn.training.feed import TrainingFeed
@@ -52,6 +54,7 @@ def _feed(model: "MemoryNetwork", options: dict[str, Any], tasks: list[str]) -> 
     feed = TrainingFeed(
         examples,
         arguments.positive("batch_size", options["batch_size"] or recipe.batch_size),
+        _seed(model),
         shuffle,
         balance,
         Disguise(examples, vocabulary_size) if recipe.disguises_words else None,
@@ -62,6 +65,12 @@ def _feed(model: "MemoryNetwork", options: dict[str, Any], tasks: list[str]) -> 
         model.evaluate(options["validation_data"], verbose=0)
         feed.follow(task_accuracies(model, tasks))
     return feed
+
+
+def _seed(model: "MemoryNetwork") -> int:
+    """Follows `keras.utils.set_random_seed`. Workers divide one order of examples among them."""
+    strategy = getattr(model, "distribute_strategy", tf.distribute.get_strategy())
+    return int.from_bytes(hardware.from_chief(strategy, random.randbytes(8)), "little")
 
 
 def evaluation_batches(

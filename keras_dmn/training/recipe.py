@@ -52,4 +52,5 @@ class JointRecipe(Recipe):
 
     def callbacks(self, model: keras.Model) -> list[keras.callbacks.Callback]:
         # The name, which is saved, tells the recipe's optimizer from one that the caller compiled.
-        return [WarmUpAndDecay()] if model.optimizer.name == _SCHEDULED else []
+        optimizer = getattr(model.optimizer, "inner_optimizer", model.optimizer)
+        return [WarmUpAndDecay()] if optimizer.name == _SCHEDULED else []

@@ -5,7 +5,7 @@ import sys
 import pytest
 from helpers import json_lines
 
-from keras_dmn.training.run import MODELS
+from keras_dmn.models.catalogue import MODELS
 from keras_dmn_cli.arguments import MODEL_NAMES, build_parser
 from keras_dmn_cli.main import run
 from keras_dmn_cli.printing import json_line, score_table

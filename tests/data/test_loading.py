@@ -15,7 +15,10 @@ EXAMPLE = {
     "answer": "barn",
 }
 LINE = json.dumps(EXAMPLE) + "\n"
-BABI = "1 Ada took the key.\n2 What is held? \tkey\t1\n3 Ada took the lamp.\n4 And now?\tkey,lamp\t1 3\n"
+BABI = (
+    "1 Ada took the key.\n2 What is held? \tkey\t1\n"
+    "3 Ada took the lamp.\n4 And now?\tkey,lamp\t1 3\n"
+)
 reuses_files = settings(
     suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25
 )

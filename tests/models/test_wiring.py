@@ -1,12 +1,10 @@
 import importlib.util
-import os
-import subprocess
-import sys
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from helpers import run_python
 from keras import ops
 
 import keras_dmn
@@ -28,7 +26,7 @@ class BagOfWords(keras.layers.Layer):
 @pytest.mark.parametrize(
     "model_class, options",
     [
-        (DMNPlus, dict(sentence_encoder="gru", fusion=None, episode="weighted_sum", update="gru")),
+        (DMNPlus, {"sentence_encoder": "gru", "fusion": None, "episode": "weighted_sum"}),
         (DMNPlus, {"update": "gru", "passes": 1}),
         (LinkedDMN, {"link_channels": 0, "walk": False, "fusion": None}),
         (LinkedDMN, {"passes": 1}),
@@ -105,9 +103,5 @@ for model_class in (keras_dmn.DMNPlus, keras_dmn.LinkedDMN):
 def test_models_of_ids_learn_on_jax_without_tensorflow():
     if not importlib.util.find_spec("jax"):
         pytest.skip("JAX is not installed")
-    environment = os.environ | {"KERAS_BACKEND": "jax"}
-    result = subprocess.run(
-        [sys.executable, "-c", LEARN_ON_JAX], env=environment, capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stderr
-    assert [float(accuracy) > 0.95 for accuracy in result.stdout.split()] == [True, True]
+    accuracies = run_python(LEARN_ON_JAX, KERAS_BACKEND="jax").split()
+    assert [float(accuracy) > 0.95 for accuracy in accuracies] == [True, True]

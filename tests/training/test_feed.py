@@ -15,14 +15,14 @@ def column(feed, name, epoch):
 
 
 def test_an_epoch_has_every_example_once_in_an_order_of_its_own(encoded):
-    feed = TrainingFeed(encoded, 64)
+    feed = TrainingFeed(encoded, 64, seed=0)
     first, second, again = (column(feed, "answer", epoch) for epoch in (0, 1, 0))
     assert sorted(first) == sorted(second) == sorted(encoded.answers.values)
     assert (first == again).all() and (first != second).any()
 
 
 def test_balancing_draws_more_from_the_task_that_is_behind(encoded):
-    feed = TrainingFeed(encoded, 64, balance=True)
+    feed = TrainingFeed(encoded, 64, seed=0, balance=True)
     assert column(feed, "task", 0).mean() == pytest.approx(0.5, abs=0.03)
     feed.on_epoch_end(0, {"val_accuracy/people": 1.0, "val_accuracy/things": 0.4})
     assert column(feed, "task", 1).mean() == pytest.approx(21.5 / 23, abs=0.02)

@@ -9,8 +9,9 @@ from helpers import json_lines
 
 import keras_dmn
 from keras_dmn import ModelError
-from keras_dmn.training.run import RunSettings, train
+from keras_dmn.training.run import train
 from keras_dmn.training.run_folder import RunFolder
+from keras_dmn.training.run_settings import RunSettings
 
 TINY = {"units": 8, "passes": 1}
 
@@ -95,5 +96,5 @@ def test_a_stored_folder_of_format_version_1_resumes(tmp_path):
     stored = Path(__file__).parent / "stored" / "run-1"
     folder = RunFolder(Path(shutil.copytree(stored, tmp_path / "run")))
     train(RunSettings("dmn-plus", epochs=2, model_options=TINY), folder)
-    assert folder.epochs[0] == history(stored)["epochs"][0]
-    assert folder.epochs[1]["loss"] < folder.epochs[0]["loss"]
+    assert folder.steps[0] == history(stored)["epochs"][0]
+    assert folder.steps[1]["loss"] < folder.steps[0]["loss"]

@@ -1,0 +1,92 @@
+"""Writes SavedModel folders."""
+
+import functools
+import tempfile
+from pathlib import Path
+
+import tensorflow as tf
+from tensorflow_serving.apis import predict_pb2, prediction_log_pb2
+
+from keras_dmn import files
+from keras_dmn.errors import ModelError
+from keras_dmn.models.answerer import Answerer
+from keras_dmn.models.memory_network import MemoryNetwork
+from keras_dmn.serving.signature import serve
+from keras_dmn.training import hardware
+
+_WARM_UP_FILE = "assets.extra/tf_serving_warmup_requests"
+
+
+def export(model: MemoryNetwork, path: Path) -> None:
+    """Writes a SavedModel at `path`, in place of any earlier one."""
+    path = path.expanduser().resolve()
+    if path.exists() and not (path / "saved_model.pb").is_file() and not _is_empty_folder(path):
+        raise ModelError(f"{path} exists and is not a SavedModel. Choose another path.")
+    with _staging_folder(path.parent) as staging:
+        _write(model, Path(staging, "new"))
+        if path.exists():
+            path.rename(Path(staging, "old"))
+        Path(staging, "new").rename(path)
+
+
+def export_next_version(model: MemoryNetwork, folder: Path) -> Path:
+    """Writes a SavedModel under the next number in `folder`, which a server may be polling."""
+    with _staging_folder(folder) as staging:
+        _write(model, Path(staging, "new"))
+        while True:
+            names = (path.name for path in folder.iterdir())
+            latest = max((int(name) for name in names if name.isdecimal()), default=0)
+            version = folder / str(latest + 1)
+            try:
+                return Path(staging, "new").rename(version)
+            except OSError:
+                if not version.exists():  # Otherwise another export took this number first.
+                    raise
+
+
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())
+
+
+def _staging_folder(parent: Path) -> "tempfile.TemporaryDirectory[str]":
+    parent.mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryDirectory(prefix=files.PARTIAL_PREFIX, dir=parent)
+
+
+def _write(model: MemoryNetwork, path: Path) -> None:
+    preprocessor = model.require_preprocessor()
+    if model.compute_dtype != "float32":
+        weights = model.get_weights()
+        with hardware.precision("float32"):
+            model = model.rebuilt()
+        model.set_weights(weights)
+
+    # Only variables and the table are tracked, which leaves the optimizer and Keras's graphs out.
+    module = tf.Module()
+    module.weights = [weight.value for weight in model.weights]
+    module.table = preprocessor.table
+    answer = functools.partial(serve, Answerer(model).answer_words, model.max_sentences)
+    module.serve = tf.function(
+        lambda story, question: answer(story, question),
+        input_signature=[tf.TensorSpec([None], tf.string, name) for name in ("story", "question")],
+        autograph=False,
+    )
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    try:
+        tf.saved_model.save(module, str(path), module.serve, options)
+        _write_warm_up(path / _WARM_UP_FILE, " ".join(preprocessor.vocabulary[:5]))
+    except tf.errors.OpError as error:
+        raise OSError(f"{path.parent.parent} cannot be written: {error.message}") from error
+
+
+def _write_warm_up(path: Path, sentence: str) -> None:
+    """The server runs these requests before it takes any, so that the first caller is not slow."""
+    path.parent.mkdir()
+    with tf.io.TFRecordWriter(str(path)) as writer:
+        for batch_size in (1, 8):
+            request = predict_pb2.PredictRequest()
+            request.model_spec.signature_name = "serving_default"
+            for name, text in {"story": f"{sentence}\n" * 20, "question": sentence}.items():
+                request.inputs[name].CopyFrom(tf.make_tensor_proto([text.encode()] * batch_size))
+            log = prediction_log_pb2.PredictLog(request=request)
+            writer.write(prediction_log_pb2.PredictionLog(predict_log=log).SerializeToString())

@@ -1,0 +1,87 @@
+"""What a training run is asked to do."""
+
+import dataclasses
+import hashlib
+import inspect
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from keras_dmn.data import simulator
+from keras_dmn.data.loading import is_tfds_name, load_for_training, load_joined
+from keras_dmn.errors import ModelError
+from keras_dmn.models.catalogue import DEFAULT_MODEL, MODELS
+from keras_dmn.models.loading import load_model, model_path
+from keras_dmn.training import hardware
+
+_BUILT_IN_EPOCHS = 10
+
+
+@dataclasses.dataclass(frozen=True)
+class RunSettings:
+    """What to train on and how. No `data` means the built-in stories, and `None` the default."""
+
+    model: str | None = None
+    data: Sequence[str] = ()
+    validation: Sequence[str] = ()
+    seed: int = 0
+    epochs: int | None = None
+    patience: int | None = None
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    precision: str | None = None
+    start_from: str | None = None
+    model_options: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+    @property
+    def model_class(self) -> Any:
+        return MODELS[self.model or DEFAULT_MODEL]
+
+    def completed(self) -> "RunSettings":
+        """Fills the defaults in, so that a later release resumes a run as it was begun."""
+        model = self._starting_model_name() if self.start_from else self.model or DEFAULT_MODEL
+        recipe = MODELS[model].recipe
+        for option in self.model_options.keys() - inspect.signature(MODELS[model]).parameters:
+            raise ModelError(f"{model} has no setting --{option}.")
+        return dataclasses.replace(
+            self,
+            model=model,
+            epochs=self.epochs or (None if self.data else _BUILT_IN_EPOCHS),
+            patience=self.patience or recipe.patience,
+            batch_size=self.batch_size or recipe.batch_size,
+            learning_rate=self.learning_rate or recipe.learning_rate,
+            precision=self.precision or hardware.default_precision(),
+        )
+
+    def load_examples(self) -> tuple[Any, Any]:
+        """Returns the training and the validation examples."""
+        if self.data:
+            return load_for_training(self.data, self.validation)
+        examples = simulator.simulate(6000)
+        if self.validation:
+            return examples, load_joined(self.validation, "validation")
+        return examples, simulator.simulate(600, seed=1)
+
+    def description(self) -> dict[str, Any]:
+        """Returns all that has to be the same for a run to resume, with the files' contents."""
+        paths = {s: Path(s) for s in (*self.data, *self.validation) if not is_tfds_name(s)}
+        if self.start_from:
+            paths[self.start_from] = model_path(self.start_from)
+        checksums = {}
+        for source, path in paths.items():
+            with path.expanduser().open("rb") as file:
+                checksums[source] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return dataclasses.asdict(self) | {"file_checksums": checksums}
+
+    def _starting_model_name(self) -> str:
+        start = load_model(str(self.start_from))
+        start.require_preprocessor()
+        name = next(name for name, model in MODELS.items() if isinstance(start, model))
+        if self.model not in (None, name):
+            raise ModelError(f"{self.start_from} is a {name}, not a {self.model}. Omit --model.")
+        for option in ("units", "passes"):
+            if self.model_options.get(option) not in (None, start.get_config()[option]):
+                raise ModelError(
+                    f"--{option} cannot change in a trained model. Omit it, or --from."
+                )
+        return name

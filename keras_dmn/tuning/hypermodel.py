@@ -1,0 +1,61 @@
+import dataclasses
+from typing import TYPE_CHECKING, Any
+
+import keras
+import keras_tuner
+
+from keras_dmn.models.memory_network import MemoryNetwork
+from keras_dmn.tuning import space
+
+if TYPE_CHECKING:
+    from keras_dmn.preprocessing.preprocessor import Preprocessor
+
+
+class HyperModel(keras_tuner.HyperModel):
+    """Offers a model's settings to any KerasTuner tuner.
+
+    The space has `units`, `passes`, `dropout`, `l2` where the model takes it, `learning_rate` and
+    `batch_size`. Each is a few choices around the model's default.
+
+    Example:
+
+        hypermodel = keras_dmn.HyperModel(keras_dmn.DMNPlus, preprocessor, passes=3)
+        tuner = keras_tuner.RandomSearch(hypermodel, objective="val_accuracy", max_trials=10)
+        tuner.search(train, validation_data=validation, epochs=20)
+        model = tuner.get_best_models()[0]
+
+    Args:
+        model_class: Such as `keras_dmn.LinkedDMN`.
+        preprocessor: The model's, or `None` if `vocabulary_size` is given.
+        **fixed: Arguments of the model, `learning_rate` or `batch_size`, which are then not tuned.
+    """
+
+    def __init__(
+        self,
+        model_class: type[MemoryNetwork],
+        preprocessor: "Preprocessor | None" = None,
+        **fixed: Any,
+    ) -> None:
+        super().__init__()
+        if not (isinstance(model_class, type) and issubclass(model_class, MemoryNetwork)):
+            raise ValueError(
+                "`model_class` must be a class such as `keras_dmn.DMNPlus`. "
+                f"Received: model_class={model_class!r}"
+            )
+        self._model_class: Any = model_class
+        self._fixed = fixed | {"preprocessor": preprocessor}
+
+    def build(self, hp: keras_tuner.HyperParameters) -> MemoryNetwork:
+        options = space.choose(hp, self._model_class, self._fixed) | self._fixed
+        recipe = {name: options.pop(name) for name in space.RECIPE_SETTINGS}
+        model = self._model_class(**options)
+        model.recipe = dataclasses.replace(model.recipe, **recipe)
+        model.compile()
+        return model
+
+    def fit(
+        self, hp: keras_tuner.HyperParameters, model: MemoryNetwork, *args: Any, **kwargs: Any
+    ) -> keras.callbacks.History:
+        """Calls `model.fit`, which stops if it diverges. Only raw examples take `batch_size`."""
+        kwargs["callbacks"] = [*kwargs.get("callbacks", []), keras.callbacks.TerminateOnNaN()]
+        return model.fit(*args, **kwargs)
