@@ -57,7 +57,7 @@ class DMNPlus(MemoryNetwork):
         max_sentences: int | None = 70,
         max_answer_words: int | None = None,
         dropout: float = 0.1,
-        l2: float = 1e-5,
+        l2: float = 3e-4,
         sentence_encoder: str | keras.Layer = "positional",
         fusion: str | keras.Layer | None = "bidirectional",
         episode: str = "attention_gru",

@@ -1,10 +1,12 @@
 """KerasTuner's oracles, made to start from the defaults and to keep to a search folder."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import keras_tuner
 from keras_tuner import oracles
+from sklearn.exceptions import ConvergenceWarning
 
 from keras_dmn.tuning.search_folder import SearchFolder
 
@@ -23,7 +25,8 @@ class _Recorded(keras_tuner.Oracle):
     _begun = 0
 
     def populate_space(self, trial_id: str) -> dict[str, Any]:
-        response = super().populate_space(trial_id)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            response = super().populate_space(trial_id)  # A few trials seldom give a tight fit.
         values = response.get("values")
         if response["status"] != "RUNNING" or _NUMBER in values:  # Hyperband goes on with a trial.
             return response

@@ -1,9 +1,10 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from helpers import json_lines
+from helpers import json_lines, start_command
 
 from keras_dmn.models.catalogue import MODELS
 from keras_dmn_cli.arguments import MODEL_NAMES, build_parser
@@ -71,6 +72,25 @@ def test_predict_needs_no_answers_and_keeps_the_order(demo, here, write, example
     assert set(lines[0]) == KEYS
 
 
+def test_export_writes_the_next_version(here, tmp_path):
+    (tmp_path / "4").mkdir()
+    stored = Path(__file__).parents[1] / "models" / "stored" / "dmn-plus-1.keras"
+    assert here("export", stored, tmp_path)[:2] == (0, f"{tmp_path / '5'}\n")
+    assert (tmp_path / "5" / "saved_model.pb").is_file()
+
+
+def test_a_killed_run_resumes(here, write, examples, tmp_path):
+    command = ["train", write("a.jsonl", json_lines(examples)), "--out", tmp_path / "run"]
+    command += ["--model", "dmn-plus", "--units", 8, "--passes", 1, "--epochs", 12]
+    with start_command(*command) as process:
+        next(line for line in process.stderr if line.startswith("epoch 2/"))
+        process.kill()
+    code, _, progress = here(*command)
+    assert code == 0 and "resuming after epoch" in progress and "epoch 1/" not in progress
+    history = json.loads((tmp_path / "run" / "history.json").read_text())
+    assert [epoch["epoch"] for epoch in history["epochs"]] == list(range(1, 13))
+
+
 def test_a_mistake_gives_one_line_and_no_traceback(write, tmp_path):
     result = in_new_process("train", write("bad.jsonl", "\n{"), "--out", tmp_path / "run")
     assert (result.returncode, result.stdout) == (1, "")
@@ -85,6 +105,8 @@ def test_other_mistakes(demo, here, write):
         (["ask", "nowhere", *STORY], "nowhere does not exist"),
         (["evaluate", demo[0], "babi/en_qa0"], "babi/en_qa0 is neither"),
         (["train", "--out", demo[0]], "add --overwrite"),
+        (["train", "--out", "unused", "--l2", "0.1"], "linked-dmn has no setting --l2"),
+        (["tune", "nowhere.jsonl", "--out", "unused"], "nowhere.jsonl is neither"),
         (["train", "--out", write("file", "") / "run"], "Not a directory"),
     ]:
         code, output, error = here(*arguments)

@@ -1,7 +1,9 @@
 import dataclasses
+import errno
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import keras
 import pytest
@@ -31,6 +33,7 @@ def test_an_interrupted_run_resumes_as_if_it_had_never_stopped(settings, tmp_pat
         if epoch == 2:
             raise KeyboardInterrupt
 
+    settings = dataclasses.replace(settings, model_options=TINY | {"dropout": 0.2})
     stopped, whole = tmp_path / "stopped", tmp_path / "whole"
     with pytest.raises(KeyboardInterrupt):
         train(settings, RunFolder(stopped), callbacks=[keras.callbacks.LambdaCallback(interrupt)])
@@ -45,6 +48,40 @@ def test_an_interrupted_run_resumes_as_if_it_had_never_stopped(settings, tmp_pat
     assert {p.name for p in whole.glob("[!.]*")} == {"model.keras", "settings.json", "history.json"}
     with pytest.raises(ModelError, match="not empty.*--overwrite"):
         train(settings, RunFolder(whole))
+
+
+def test_an_interruption_in_the_first_epoch_leaves_a_model_to_train_on_from(
+    settings, write, tmp_path
+):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    first = RunFolder(tmp_path / "first")
+    with pytest.raises(KeyboardInterrupt):
+        train(settings, first, callbacks=[keras.callbacks.LambdaCallback(interrupt)])
+    new = {"story": "Ada flew to Mars.", "question": "Where is Ada?", "answer": "Mars"}
+    data = [str(write("new.jsonl", json_lines([new])))]
+    settings = RunSettings(None, data, data, epochs=1, start_from=str(first.path))
+    with pytest.raises(ModelError, match="is a linked-dmn, not a dmn-plus"):
+        train(dataclasses.replace(settings, model="dmn-plus"), RunFolder(tmp_path / "second"))
+
+    train(settings, RunFolder(tmp_path / "second"), tensorboard=True)
+    model = keras_dmn.load_model(tmp_path / "second")
+    assert {"Mars", "barn"} <= set(model.preprocessor.vocabulary)
+    assert model.get_config()["units"] == 8
+    assert list(tmp_path.glob("second/logs/validation/events.*"))
+
+
+def test_a_full_disk_leaves_the_last_epoch_to_resume_from(tmp_path):
+    def fill_the_disk(path):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    folder = RunFolder(tmp_path)
+    with pytest.raises(OSError), folder.open({}, overwrite=False):
+        folder.add_epoch(SimpleNamespace(save=lambda p: p.write_text("first")), {"val_loss": 2})
+        folder.add_epoch(SimpleNamespace(save=fill_the_disk), {"val_loss": 1})
+    with folder.open({}, overwrite=False):
+        assert folder.checkpoint_path.read_text() == folder.model_path.read_text() == "first"
 
 
 def test_the_best_epoch_is_saved_and_patience_ends_the_run(settings, write, examples, tmp_path):

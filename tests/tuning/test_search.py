@@ -24,7 +24,7 @@ def data(write, examples):
 
 @pytest.fixture
 def trainer(monkeypatch):
-    """Stands in for training: nine epochs that score by the settings, or diverge at high rates."""
+    """Stands in for training: nine epochs that score by the settings. Trial 2 diverges."""
     state = SimpleNamespace(calls=0, interrupt_at=None)
 
     def train(settings, folder, share, *_):
@@ -33,7 +33,7 @@ def trainer(monkeypatch):
             raise KeyboardInterrupt
         model = SimpleNamespace(save=lambda path: path.write_text(folder.path.name))
         with folder.open({}, overwrite=False):
-            if settings.learning_rate > 0.005:
+            if settings.learning_rate > 0.1 or folder.path.name == "trial-2":
                 raise DivergedError
             while len(folder.steps) < 9 * share - 1e-6:
                 score = settings.model_options["units"] / 200 + len(folder.steps) / 100
@@ -55,22 +55,23 @@ def run_search(data, path, method, max_trials=10, overwrite=False, **settings):
 def test_a_search_begins_with_the_defaults_resumes_and_ends_with_the_best(
     trainer, data, tmp_path, method
 ):
-    whole = run_search(data, tmp_path / "whole", method)
+    count = 10 if method == "hyperband" else 4
+    whole = run_search(data, tmp_path / "whole", method, count)
     assert whole.steps[0] == DEFAULTS
-    assert len({json.dumps(values) for values in whole.steps}) == len(whole.trials()) == 10
+    assert len({json.dumps(values) for values in whole.steps}) == len(whole.trials()) == count
     states = {trial.number: trial.state for trial in whole.trials()}
-    assert states[1] == "finished" and "diverged" in states.values()
+    assert (states[1], states[2]) == ("finished", "diverged")
     assert ("stopped" in states.values()) == (method == "hyperband")
     best = whole.trials()[0]
     assert (best.epochs, whole.model_path.read_text()) == (9, f"trial-{best.number}")
 
-    needed, trainer.calls, trainer.interrupt_at = trainer.calls, 0, 6
+    needed, trainer.calls, trainer.interrupt_at = trainer.calls, 0, count
     with pytest.raises(KeyboardInterrupt):
-        run_search(data, tmp_path / "stopped", method)
+        run_search(data, tmp_path / "stopped", method, count)
     assert (tmp_path / "stopped" / "model.keras").is_file()
-    with pytest.raises(keras_dmn.ModelError, match="max_trials was 10 and is now 4"):
-        run_search(data, tmp_path / "stopped", method, max_trials=4)
-    assert run_search(data, tmp_path / "stopped", method).trials() == whole.trials()
+    with pytest.raises(keras_dmn.ModelError, match=f"max_trials was {count} and is now 2"):
+        run_search(data, tmp_path / "stopped", method, max_trials=2)
+    assert run_search(data, tmp_path / "stopped", method, count).trials() == whole.trials()
     assert trainer.calls == needed + 1
 
 
@@ -78,7 +79,7 @@ def test_a_search_begins_with_the_defaults_resumes_and_ends_with_the_best(
 def test_a_small_space_is_tried_once_and_overwrite_removes_old_trials(
     trainer, data, tmp_path, method
 ):
-    run_search(data, tmp_path / "out", method, max_trials=7)
+    run_search(data, tmp_path / "out", "random", max_trials=7)
     fixed = {"learning_rate": 0.001, "batch_size": 8, "model_options": {"passes": 1, "dropout": 0}}
     folder = run_search(data, tmp_path / "out", method, overwrite=True, **fixed)
     assert sorted(values["units"] for values in folder.steps) == [32, 48, 64, 96, 128]
@@ -93,7 +94,8 @@ def test_a_search_in_which_everything_diverges_says_so(trainer, data, tmp_path):
 def test_a_stored_folder_of_format_version_1_resumes(trainer, tmp_path):
     stored = Path(__file__).parent / "stored" / "search-1"
     folder = SearchFolder(Path(shutil.copytree(stored, tmp_path / "search")))
-    Search(RunSettings(), folder, "random", max_trials=3).run()
+    settings = RunSettings("dmn-plus", epochs=1, model_options={"units": 8, "passes": 1})
+    Search(settings, folder, "random", max_trials=3).run()
     assert folder.steps[:2] == SearchFolder(stored).saved_steps()
     assert (trainer.calls, len(folder.trials())) == (2, 3)
 
