@@ -75,7 +75,8 @@ class LinkedMemory(ExplicitMaskLayer):
             receivers = self.receive(roles) * ops.cast(2 * rarity, roles.dtype)
 
         active = ops.minimum(count_mentions(matches["question"], matches, "float32"), 1)
-        memory, history, unread, attention = question, [], is_fact, []
+        history: list[Any] = []
+        memory, unread, attention = question, is_fact, []
         for number, step in enumerate(self.steps):
             walk = _walk(active * ops.square(rarity), unread, is_fact) if self.walk else None
             memory, gates = step(facts, question, memory, history, walk, is_fact)

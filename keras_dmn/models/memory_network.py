@@ -41,6 +41,8 @@ class MemoryNetwork(keras.Model):
     """
 
     recipe: Recipe
+    train_function: Any
+    test_function: Any
 
     def __init__(
         self,
@@ -291,7 +293,10 @@ class MemoryNetwork(keras.Model):
 
         Layers that the caller supplied are shared with it, and keep their weights.
         """
-        own = {"preprocessor": self.preprocessor, "max_sentences": self.max_sentences}
+        own: dict[str, Any] = {
+            "preprocessor": self.preprocessor,
+            "max_sentences": self.max_sentences,
+        }
         return type(self)(**self._settings.value | own | changes)
 
     def get_config(self) -> dict[str, Any]:

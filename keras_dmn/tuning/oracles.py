@@ -31,8 +31,10 @@ class _Recorded(keras_tuner.Oracle):
         if response["status"] != "RUNNING" or _NUMBER in values:  # Hyperband goes on with a trial.
             return response
         if self._begun == len(self.folder.steps):
-            chosen = self._settings(values if self._begun else self.hyperparameters.values)
-            if chosen in self.folder.steps and not (chosen := self._random_values()):
+            chosen = values if self._begun else self.hyperparameters.values
+            if self._settings(chosen) in self.folder.steps:
+                chosen = self._random_values()
+            if not chosen:
                 return {"status": "STOPPED"}
             self.folder.add_trial(self._settings(chosen))
         values |= self.folder.steps[self._begun] | {_NUMBER: self._begun + 1}

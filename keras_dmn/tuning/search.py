@@ -37,7 +37,7 @@ class Search:
     method: str = "bayesian"
     max_trials: int = 10
     tensorboard: bool = False
-    prepare_process: Callable[[], None] = int  # Runs first in each trial's process.
+    prepare_process: Callable[[], None] = lambda: None  # Runs first in each trial's process.
     on_trial: Callable[[int, dict[str, Any]], None] = lambda number, values: None
     on_epoch: Callable[[dict[str, Any]], None] = lambda figures: None
 
