@@ -64,7 +64,8 @@ def _fields(example: Any) -> dict[str, Any]:
             fields[name] = value
     for name in ("story", "question"):
         if name not in fields:
-            raise DataError(f'the example has no "{name}". Its keys are {list(example)!r:.200}.')
+            keys = [key for key, value in example.items() if value is not None]
+            raise DataError(f'the example has no "{name}". It has values for {keys!r:.200}.')
     return fields
 
 
@@ -97,7 +98,7 @@ def _check_size(size: int, name: str) -> None:
 
 def _indices(value: Any) -> list[int]:
     if isinstance(value, list | tuple | np.ndarray):
-        digits = [str(index) for index in value]
+        digits = [str(index).removesuffix(".0") for index in value]
         if all(index.isdecimal() and len(index) < 10 for index in digits):
             return [int(index) for index in digits]
     raise DataError(

@@ -51,6 +51,7 @@ class HyperModel(keras_tuner.HyperModel):
         model = self._model_class(**options)
         model.recipe = dataclasses.replace(model.recipe, **recipe)
         model.compile()
+        model.optimizer.build(model.trainable_variables)  # A tuner loads its state back too.
         return model
 
     def fit(

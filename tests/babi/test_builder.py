@@ -3,6 +3,7 @@ import hashlib
 import http.server
 import tarfile
 import threading
+from pathlib import Path
 
 import pytest
 import tensorflow_datasets as tfds
@@ -14,6 +15,7 @@ from tfds_babi import Babi, BabiError, archive
 
 class TestWithTfdsOwnChecks(testing.DatasetBuilderTestCase):
     DATASET_CLASS = Babi
+    EXAMPLE_DIR = Path(__file__).parents[2] / "tfds_babi" / "dummy_data"  # Not in the wheel.
     BUILDER_CONFIG_NAMES_TO_TEST = ["en_qa1"]
     SPLITS = {"train": 8, "validation": 2, "test": 1}
 

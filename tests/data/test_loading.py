@@ -170,3 +170,9 @@ def test_any_damage_gives_examples_or_our_error(write, text, place, junk):
         assert str(path) in str(error)
     else:
         assert examples and all(example["story"] for example in examples)
+
+
+def test_indices_may_be_written_as_a_table_writes_whole_numbers(write):
+    example = {"story": "Ada ran. Bo ran.", "question": "Who?", "supporting": [1.0, 0.0]}
+    (loaded,) = plain(keras_dmn.load(write("a.jsonl", json.dumps(example))))
+    assert loaded["supporting"] == [1, 0]

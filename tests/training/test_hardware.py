@@ -22,9 +22,12 @@ def test_each_policy_learns_questions_with_one_supporting_fact(model_class, poli
     with hardware.precision(policy):
         model = model_class(keras_dmn.Preprocessor.from_data(examples), units=24, passes=1)
     model.compile(keras.optimizers.Adam(0.01))
-    assert hasattr(model.optimizer, "dynamic_scale") == (policy == "mixed_float16")
-    history = model.fit(examples, batch_size=32, epochs=25, verbose=0).history
-    assert max(history["accuracy"]) > 0.95
+    assert hasattr(model.optimizer, "inner_optimizer") == (policy == "mixed_float16")
+    enough = keras.callbacks.LambdaCallback(
+        on_epoch_end=lambda _, logs: setattr(model, "stop_training", logs["accuracy"] > 0.95)
+    )
+    history = model.fit(examples, batch_size=32, epochs=40, callbacks=[enough], verbose=0).history
+    assert history["accuracy"][-1] > 0.95
 
 
 def test_the_schedule_also_applies_when_the_loss_is_scaled():

@@ -89,7 +89,10 @@ def test_the_best_epoch_is_saved_and_patience_ends_the_run(settings, write, exam
     same = [example | {"answer": "barn"} for example in examples] + [
         examples[0] | {"answer": "key"}
     ]
-    contrary = write("contrary.jsonl", json_lines([examples[1] | {"answer": "key", "story": "Hm"}]))
+    contrary = write(
+        "contrary.jsonl",
+        json_lines([examples[1] | {"answer": "key", "story": "Hm", "supporting": []}]),
+    )
     settings = RunSettings(
         "dmn-plus",
         [str(write("same.jsonl", json_lines(same)))],
@@ -108,7 +111,10 @@ def test_the_best_epoch_is_saved_and_patience_ends_the_run(settings, write, exam
 
 def test_a_diverging_run_says_so_and_saves_nothing(settings, tmp_path):
     with pytest.raises(ModelError, match="diverged in epoch 1"):
-        train(dataclasses.replace(settings, learning_rate=1e30), RunFolder(tmp_path / "run"))
+        train(
+            dataclasses.replace(settings, model="dmn-plus", learning_rate=1e30),
+            RunFolder(tmp_path / "run"),
+        )
     assert not list((tmp_path / "run").glob("*.keras"))
 
 
