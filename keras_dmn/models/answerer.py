@@ -11,6 +11,7 @@ from keras_dmn.data.chunks import chunks, to_columns
 from keras_dmn.data.records import to_record
 from keras_dmn.errors import DataError
 from keras_dmn.models.answer import Answer
+from keras_dmn.preprocessing import ragged, tokenizer
 from keras_dmn.preprocessing.batching import group_by_length
 from keras_dmn.preprocessing.words import STORIES, TEXTS, Words, longest_sentence, split_words
 
@@ -23,15 +24,16 @@ class Answerer:
 
     def __init__(self, model: "MemoryNetwork") -> None:
         self._model = model
-        self.answer_batch = self._answer_batch
-        if keras.backend.backend() == "tensorflow":
-            self.answer_batch = tf.function(
-                self._answer_batch, input_signature=[STORIES, TEXTS], autograph=False
-            )
+        self.answer_batch = _in_graph(self._answer_batch, STORIES)
+        self.answer_texts = _in_graph(self._answer_texts, TEXTS)
 
     def answer(self, story: Any, question: Any) -> Answer:
-        columns = to_columns([to_record({"story": story, "question": question}, place="")])
-        return self._answers(columns["story"], columns["question"])[0]
+        record = to_record({"story": story, "question": question}, place="")
+        if record.is_text:
+            texts = tf.constant([record.story]), tf.constant([record.question])
+            return _to_answers(self.answer_texts(*texts))[0]
+        columns = to_columns([record])
+        return _to_answers(self.answer_batch(columns["story"], columns["question"]))[0]
 
     def answer_all(self, examples: Any, batch_size: int) -> Iterator[Answer]:
         """Yields an answer for each example, in order."""
@@ -41,25 +43,12 @@ class Answerer:
             widths = longest_sentence(chunk.words.story).numpy()
             answers: dict[int, Answer] = {}
             for rows in group_by_length(lengths, widths, batch_size):
-                found = self._answers(tf.gather(story, rows), tf.gather(question, rows))
-                answers.update(zip(rows, found, strict=True))
+                outputs = self.answer_batch(tf.gather(story, rows), tf.gather(question, rows))
+                answers.update(zip(rows, _to_answers(outputs), strict=True))
             yield from (answers[row] for row in range(len(chunk)))
 
-    def _answers(self, story: tf.RaggedTensor, question: tf.Tensor) -> list[Answer]:
-        outputs = {key: value.numpy() for key, value in self.answer_batch(story, question).items()}
-        for status in filter(None, outputs["status"]):
-            raise DataError(status.decode())
-        return [
-            Answer(
-                text=outputs["answer"][row].decode(errors="replace"),
-                confidence=float(outputs["confidence"][row]),
-                sentences=[s.decode(errors="replace") for s in outputs["sentences"][row, :count]],
-                attention=outputs["attention"][row, :, :count].copy(),
-                dropped_sentences=int(outputs["dropped_sentences"][row]),
-                unknown_words=int(outputs["unknown_words"][row]),
-            )
-            for row, count in enumerate(outputs["sentence_count"])
-        ]
+    def _answer_texts(self, story: tf.Tensor, question: tf.Tensor) -> dict[str, tf.Tensor]:
+        return self._answer_batch(tokenizer.sentences(story), question)
 
     def _answer_batch(self, story: tf.RaggedTensor, question: tf.Tensor) -> dict[str, tf.Tensor]:
         words = split_words(story, question, tf.zeros_like(question))
@@ -71,9 +60,7 @@ class Answerer:
         ids = preprocessor.encode(words, model.max_sentences)
         outputs = model({"story": _padded(ids.story), "question": _padded(ids.question)})
 
-        read = (
-            words.sentences[:, -model.max_sentences :] if model.max_sentences else words.sentences
-        )
+        read = ragged.last(words.sentences, model.max_sentences)
         count = tf.cast(read.row_lengths(), tf.int32)
         answer, confidence, attention = (
             tf.convert_to_tensor(outputs[key]) for key in ("answer", "confidence", "attention")
@@ -94,3 +81,26 @@ def _padded(rows: tf.RaggedTensor) -> tf.Tensor:
     """No axis is left empty, even when every example of the batch was refused."""
     padded = rows.to_tensor(shape=tf.maximum(rows.bounding_shape(), 1))
     return tf.ensure_shape(padded, [None] * rows.shape.rank)
+
+
+def _in_graph(function: Any, story_spec: Any) -> Any:
+    if keras.backend.backend() != "tensorflow":
+        return function
+    return tf.function(function, input_signature=[story_spec, TEXTS], autograph=False)
+
+
+def _to_answers(tensors: dict[str, tf.Tensor]) -> list[Answer]:
+    outputs = {key: value.numpy() for key, value in tensors.items()}
+    for status in filter(None, outputs["status"]):
+        raise DataError(status.decode())
+    return [
+        Answer(
+            text=outputs["answer"][row].decode(errors="replace"),
+            confidence=float(outputs["confidence"][row]),
+            sentences=[s.decode(errors="replace") for s in outputs["sentences"][row, :count]],
+            attention=outputs["attention"][row, :, :count].copy(),
+            dropped_sentences=int(outputs["dropped_sentences"][row]),
+            unknown_words=int(outputs["unknown_words"][row]),
+        )
+        for row, count in enumerate(outputs["sentence_count"])
+    ]

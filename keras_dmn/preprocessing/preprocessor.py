@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from keras_dmn import arguments
 from keras_dmn.data.chunks import chunks
-from keras_dmn.preprocessing import tokenizer
+from keras_dmn.preprocessing import ragged, tokenizer
 from keras_dmn.preprocessing.batching import EncodedExamples, Rows, batch_dataset
 from keras_dmn.preprocessing.vocabulary import learn_vocabulary
 from keras_dmn.preprocessing.words import Words
@@ -115,7 +115,7 @@ class Preprocessor:
 
     def encode(self, words: Words, max_sentences: int | None) -> Ids:
         """Looks words up, inside the graph. Only the last `max_sentences` of a story are kept."""
-        story = words.story[:, -max_sentences:] if max_sentences else words.story
+        story = ragged.last(words.story, max_sentences)
         texts = [story.merge_dims(1, 2), words.question, words.answer]
         typed = tf.concat([text.values for text in texts], 0)
         owners = tf.concat([text.value_rowids() for text in texts], 0)

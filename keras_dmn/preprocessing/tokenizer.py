@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from keras_dmn.preprocessing import ragged
+
 # Chinese and Japanese have no spaces, so each of their characters is a token.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ"
 _MARK = r"[\p{M}\x{200C}\x{200D}ﾞﾟ]"
@@ -48,7 +50,7 @@ def sentences(texts: tf.Tensor) -> tf.RaggedTensor:
         texts = tf.strings.regex_replace(texts, pattern, rewrite)
     pieces = tf.strings.split(texts, "\n")
     pieces = tf.strings.regex_replace(pieces, rf"^{_SPACE}+|{_SPACE}+$", "")
-    return tf.ragged.boolean_mask(pieces, tf.strings.length(pieces) > 0)
+    return ragged.keep(pieces, tf.strings.length(pieces.values) > 0)
 
 
 def tokens(texts: tf.Tensor) -> tf.RaggedTensor:
@@ -62,7 +64,7 @@ def tokens(texts: tf.Tensor) -> tf.RaggedTensor:
 def words(texts: tf.Tensor) -> tf.RaggedTensor:
     """Splits each text into its tokens, as typed, leaving out punctuation."""
     found = tokens(texts)
-    return tf.ragged.boolean_mask(found, ~tf.strings.regex_full_match(found, r"\p{P}\p{M}*"))
+    return ragged.keep(found, ~tf.strings.regex_full_match(found.values, r"\p{P}\p{M}*"))
 
 
 @_once_for_each_distinct

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from keras_dmn import limits
-from keras_dmn.preprocessing import tokenizer
+from keras_dmn.preprocessing import ragged, tokenizer
 
 
 class Words(NamedTuple):
@@ -21,14 +21,14 @@ class Words(NamedTuple):
     def without_refused(self) -> "Words":
         """Empties the refused examples, so that one that is too large costs nothing more."""
 
-        def accepted(rows: tf.RaggedTensor) -> tf.RaggedTensor:
-            is_accepted = tf.gather(self.status == "", rows.value_rowids())
-            return tf.ragged.boolean_mask(rows, rows.with_values(is_accepted))
-
+        is_accepted = self.status == ""
+        sentence_is_accepted = tf.gather(is_accepted, self.sentences.value_rowids())
         return self._replace(
-            sentences=accepted(self.sentences),
-            story=accepted(self.story),
-            question=accepted(self.question),
+            sentences=ragged.keep(self.sentences, sentence_is_accepted),
+            story=ragged.keep(self.story, sentence_is_accepted),
+            question=ragged.keep(
+                self.question, tf.gather(is_accepted, self.question.value_rowids())
+            ),
         )
 
 
@@ -41,7 +41,7 @@ def split_words(story: tf.RaggedTensor, question: tf.Tensor, answer: tf.Tensor) 
     """Splits stories, given as sentences, and skips any sentence that has no word."""
     story_words = story.with_values(tokenizer.words(story.values))
     has_words = story_words.row_lengths(axis=2) > 0
-    story_words = tf.ragged.boolean_mask(story_words, has_words)
+    story_words = ragged.keep(story_words, has_words.values)
     question_words, answer_tokens = tokenizer.words(question), tokenizer.tokens(answer)
 
     sentence_count = story_words.row_lengths()
@@ -59,7 +59,7 @@ def split_words(story: tf.RaggedTensor, question: tf.Tensor, answer: tf.Tensor) 
     status = tf.where(question_length == 0, "the question is empty: it has no words.", status)
     status = tf.where(sentence_count == 0, "the story is empty: it has no words.", status)
 
-    sentences = tf.ragged.boolean_mask(story, has_words)
+    sentences = ragged.keep(story, has_words.values)
     return Words(sentences, has_words, story_words, question_words, answer_tokens, status)
 
 

@@ -16,7 +16,7 @@ class Recipe:
 
     batch_size: int = 128
     learning_rate: float = 0.001
-    patience: int | None = 20
+    patience: int | None = 60  # With the paper's 20, task 2 stops while it is still improving.
     balances_tasks: bool = False
     disguises_words: bool = False
 

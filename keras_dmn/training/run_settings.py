@@ -38,7 +38,7 @@ class RunSettings:
         return MODELS[self.model or DEFAULT_MODEL]
 
     def completed(self) -> "RunSettings":
-        """Fills the defaults in, so that a later release resumes a run as it was begun."""
+        """Fills the defaults in, so that a run is never resumed with other ones unnoticed."""
         model = self._starting_model_name() if self.start_from else self.model or DEFAULT_MODEL
         recipe = MODELS[model].recipe
         for option in self.model_options.keys() - inspect.signature(MODELS[model]).parameters:

@@ -58,7 +58,10 @@ def test_one_sentence_of_any_words_is_answered(trained, story):
 def test_new_lengths_need_no_new_trace(trained):
     for count in (1, 3, 20):
         trained.answer(STORY * count, "Where " * count)
-    assert trained._get_answerer().answer_batch.experimental_get_tracing_count() == 1
+        trained.answer([STORY] * count, "Where " * count)
+    answerer = trained._get_answerer()
+    assert answerer.answer_texts.experimental_get_tracing_count() == 1
+    assert answerer.answer_batch.experimental_get_tracing_count() == 1
 
 
 @pytest.mark.parametrize(

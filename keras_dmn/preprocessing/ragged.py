@@ -1,0 +1,20 @@
+"""Selects from ragged rows in a few ops. An answer's time goes mostly to the number of its ops."""
+
+import tensorflow as tf
+
+
+def keep(rows: tf.RaggedTensor, is_kept: tf.Tensor) -> tf.RaggedTensor:
+    """Keeps the items that `is_kept` marks. It has an entry for each of `rows.values`."""
+    kept_before = tf.pad(tf.cumsum(tf.cast(is_kept, tf.int64)), [[1, 0]])
+    values = tf.gather(rows.values, tf.reshape(tf.where(is_kept), [-1]))
+    splits = tf.gather(kept_before, rows.row_splits)
+    return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
+
+
+def last(rows: tf.RaggedTensor, count: int | None) -> tf.RaggedTensor:
+    """Keeps the last `count` items of each row, or all of them for `None`."""
+    if count is None:
+        return rows
+    ends = rows.row_limits()
+    places = tf.ragged.range(tf.maximum(rows.row_starts(), ends - count), ends)
+    return places.with_values(tf.gather(rows.values, places.values))

@@ -1,0 +1,15 @@
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from keras_dmn.preprocessing import ragged
+
+ROWS = st.lists(st.lists(st.integers(0, 9), max_size=5), min_size=1, max_size=4)
+
+
+@given(ROWS, st.integers(1, 6))
+def test_selections_agree_with_pythons(rows, count):
+    tensor = tf.ragged.constant(rows, tf.int32, ragged_rank=1)
+    assert ragged.last(tensor, count).to_list() == [row[-count:] for row in rows]
+    kept = ragged.keep(tensor, tensor.values > count)
+    assert kept.to_list() == [[item for item in row if item > count] for row in rows]
