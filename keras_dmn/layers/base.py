@@ -38,6 +38,15 @@ def weights_from(mask: Any, inputs: Any) -> Any:
     return ops.expand_dims(ops.cast(mask, inputs.dtype), -1)
 
 
+def memory_output_spec(layer: keras.Layer, facts: Any) -> tuple[Any, Any]:
+    """Describes what a memory with `units` and `passes` returns: the memory and its attention."""
+    batch, sentences, _ = facts.shape
+    return (
+        keras.KerasTensor((batch, layer.units), layer.compute_dtype),
+        keras.KerasTensor((batch, layer.passes, sentences), "float32"),
+    )
+
+
 def softmax(logits: Any) -> Any:
     """A softmax over the last axis. Unlike `ops.softmax`, it accepts a story of one sentence."""
     return ops.exp(ops.log_softmax(logits, -1))

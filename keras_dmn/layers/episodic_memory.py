@@ -5,7 +5,14 @@ from keras import ops
 
 from keras_dmn import arguments
 from keras_dmn.layers.attention_gru_cell import AttentionGRUCell
-from keras_dmn.layers.base import MASKED_LOGIT, ExplicitMaskLayer, Projection, softmax, weights_from
+from keras_dmn.layers.base import (
+    MASKED_LOGIT,
+    ExplicitMaskLayer,
+    Projection,
+    memory_output_spec,
+    softmax,
+    weights_from,
+)
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
@@ -108,11 +115,7 @@ class EpisodicMemory(ExplicitMaskLayer):
         return self.updates[number](ops.concatenate([memory, episode, question], -1))
 
     def compute_output_spec(self, facts: Any, question: Any, mask: Any = None) -> tuple[Any, Any]:
-        batch, sentences, _ = facts.shape
-        return (
-            keras.KerasTensor((batch, self.units), self.compute_dtype),
-            keras.KerasTensor((batch, self.passes, sentences), "float32"),
-        )
+        return memory_output_spec(self, facts)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {

@@ -4,7 +4,13 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
-from keras_dmn.layers.base import ExplicitMaskLayer, normalization, small_projection, weights_from
+from keras_dmn.layers.base import (
+    ExplicitMaskLayer,
+    memory_output_spec,
+    normalization,
+    small_projection,
+    weights_from,
+)
 from keras_dmn.layers.word_matching import Matches, count_mentions, share
 
 _GATES = 2
@@ -94,11 +100,7 @@ class LinkedMemory(ExplicitMaskLayer):
         return memory, ops.swapaxes(ops.concatenate(attention, -1), 1, 2)
 
     def compute_output_spec(self, facts: Any, *_: Any, **__: Any) -> tuple[Any, Any]:
-        batch, sentences, _ = facts.shape
-        return (
-            keras.KerasTensor((batch, self.units), self.compute_dtype),
-            keras.KerasTensor((batch, self.passes, sentences), "float32"),
-        )
+        return memory_output_spec(self, facts)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {
