@@ -31,16 +31,19 @@ def measure_steps(model_name):
     specs = {name: tf.TensorSpec(shape, tf.int32) for name, shape in shapes.items()}
     model.optimizer.build(model.trainable_variables)
     step = tf.function(model.train_step, input_signature=[specs])
-    figures = {}
+    figures, batches = {}, {}
     for sentences in (100, 1000):
         sizes = {"story": (sentences, WORDS), "question": (WORDS,), "answer": (1,)}
-        batch = {
+        batches[sentences] = {
             name: tf.constant(rng.integers(1, VOCABULARY_SIZE, (BATCH_SIZE, *size)), tf.int32)
             for name, size in sizes.items()
         }
         tf.config.experimental.reset_memory_stats("CPU:0")
-        figures[f"ms_{sentences}"] = 1000 * median_seconds(lambda b=batch: step(b), 9)
+        step(batches[sentences])
         figures[f"mb_{sentences}"] = tf.config.experimental.get_memory_info("CPU:0")["peak"] / 2**20
+    # The sizes take turns, so that a slow spell of the machine falls on both.
+    rounds = [[median_seconds(lambda b=b: step(b), 1) for b in batches.values()] for _ in range(9)]
+    figures["ms_100"], figures["ms_1000"] = 1000 * np.median(rounds, 0)
     figures["time_ratio"] = figures["ms_1000"] / figures["ms_100"]
     figures["memory_ratio"] = figures["mb_1000"] / figures["mb_100"]
     return {name: round(value, 1) for name, value in figures.items()}

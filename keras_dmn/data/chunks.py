@@ -16,7 +16,7 @@ from keras_dmn import limits
 from keras_dmn.data.records import Record, to_record
 from keras_dmn.errors import DataError
 from keras_dmn.preprocessing import tokenizer
-from keras_dmn.preprocessing.words import Words, split_words
+from keras_dmn.preprocessing.words import STORIES, TEXTS, Words, split_words
 
 _CHUNK_EXAMPLES = 1024
 _CHUNK_BYTES = 4 * limits.MAX_TEXT_BYTES
@@ -128,8 +128,11 @@ def _complete(batch: dict[str, Any], count: int) -> dict[str, Any]:
     return columns
 
 
+_split_words = tf.function(split_words, input_signature=[STORIES, TEXTS, TEXTS], autograph=False)
+
+
 def _checked(columns: dict[str, Any], places: list[str], require_answers: bool) -> Chunk:
-    words = split_words(columns["story"], columns["question"], columns["answer"])
+    words = _split_words(columns["story"], columns["question"], columns["answer"])
     supporting = tf.cast(columns["supporting"], tf.int64)
     sentence_counts = columns["story"].row_lengths()
     status = tf.where(

@@ -4,7 +4,7 @@ import keras
 from keras import ops
 
 from keras_dmn.layers.base import Projection
-from keras_dmn.layers.decoder import Carry, Decoder, State, repeat_for_steps
+from keras_dmn.layers.decoder import Carry, Decoder, State, repeat_for_steps, run_gru
 from keras_dmn.layers.word_embedding import WordEmbedding
 
 
@@ -72,8 +72,8 @@ class AnswerDecoder(Decoder):
         else:
             question = repeat_for_steps(state["question"], previous)
             inputs = ops.concatenate([self.said(previous), question], -1)
-            outputs, *states = self.gru(inputs, initial_state=list(carry))
-            carry = tuple(states)
+            outputs, hidden = run_gru(self.gru, inputs, carry[0])
+            carry = (hidden,)
         return ops.cast(self.classifier(outputs), "float32"), carry
 
     def get_config(self) -> dict[str, Any]:

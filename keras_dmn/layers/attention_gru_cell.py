@@ -22,8 +22,6 @@ class AttentionGRUCell(keras.layers.Layer):
     Args:
         units: The size of the state.
         kernel_regularizer: A regularizer for the weights, but not the biases.
-        project_inputs: If false, the input holds [Wr F + br; W F + b] in place of F. A caller that
-            reads the same facts several times can then compute it once.
 
     Shapes:
         inputs `(batch, D + 1)`, states `[(batch, units)]` -> `(batch, units)`, `[(batch, units)]`
@@ -34,20 +32,16 @@ class AttentionGRUCell(keras.layers.Layer):
         episode = keras.layers.RNN(AttentionGRUCell(80))(steps)
     """
 
-    def __init__(
-        self, units: int, kernel_regularizer: Any = None, project_inputs: bool = True, **kwargs: Any
-    ) -> None:
+    def __init__(self, units: int, kernel_regularizer: Any = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.units = self.state_size = arguments.positive("units", units)
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
-        self.project_inputs = project_inputs
 
     def build(self, input_shape: Any) -> None:
-        if self.project_inputs:
-            self.project = Projection(
-                2 * self.units, kernel_regularizer=self.kernel_regularizer, dtype=self.dtype_policy
-            )
-            self.project.build((None, input_shape[-1] - 1))
+        self.project = Projection(
+            2 * self.units, kernel_regularizer=self.kernel_regularizer, dtype=self.dtype_policy
+        )
+        self.project.build((None, input_shape[-1] - 1))
         self.recurrent_kernel = self.add_weight(
             name="recurrent_kernel",
             shape=(self.units, 2 * self.units),
@@ -56,8 +50,7 @@ class AttentionGRUCell(keras.layers.Layer):
         )
 
     def call(self, inputs: Any, states: Any) -> tuple[Any, list[Any]]:
-        if self.project_inputs:
-            inputs = ops.concatenate([self.project(inputs[:, :-1]), inputs[:, -1:]], -1)
+        inputs = ops.concatenate([self.project(inputs[:, :-1]), inputs[:, -1:]], -1)
         state = keras.tree.flatten(states)[0]
         state = gru_step(inputs, state, ops.copy(self.recurrent_kernel))
         return state, [state]
@@ -66,5 +59,4 @@ class AttentionGRUCell(keras.layers.Layer):
         return super().get_config() | {
             "units": self.units,
             "kernel_regularizer": keras.regularizers.serialize(self.kernel_regularizer),
-            "project_inputs": self.project_inputs,
         }

@@ -4,7 +4,7 @@ import keras
 from keras import ops
 
 from keras_dmn.layers.base import MASKED_LOGIT, small_initializer, small_projection, softmax
-from keras_dmn.layers.decoder import Carry, Decoder, State, repeat_for_steps
+from keras_dmn.layers.decoder import Carry, Decoder, State, repeat_for_steps, run_gru
 from keras_dmn.layers.word_embedding import WordEmbedding
 from keras_dmn.layers.word_matching import Matches, take_rows
 
@@ -71,6 +71,9 @@ class CopyDecoder(Decoder):
     ) -> State:
         gates = ops.swapaxes(attention, 1, 2)
         batch = ops.shape(memory)[0]
+        numbers = matches["story"]
+        story_ids = take_rows(matches["ids"], numbers)
+        is_known = story_ids < self.vocabulary_size
         return {
             "memory": memory,
             "question": question,
@@ -79,8 +82,9 @@ class CopyDecoder(Decoder):
             ),
             "fact_prior": ops.log(2 * ops.sum(attention, 1, keepdims=True) + 0.01),
             "word_keys": ops.reshape(self.word_key(words), (batch, -1, _KEY_SIZE)),
-            "numbers": matches["story"],
             "ids": matches["ids"],
+            "story_ids": story_ids,
+            "story_classes": ops.where(is_known, story_ids, self.vocabulary_size + numbers),
         }
 
     def compute_output_spec(
@@ -97,18 +101,16 @@ class CopyDecoder(Decoder):
         state = {
             name: keras.KerasTensor(shape, self.compute_dtype) for name, shape in shapes.items()
         }
+        like = {"ids": "ids", "story_ids": "story", "story_classes": "story"}
         return state | {
-            "numbers": keras.KerasTensor(matches["story"].shape, "int32"),
-            "ids": keras.KerasTensor(matches["ids"].shape, "int32"),
+            name: keras.KerasTensor(matches[key].shape, "int32") for name, key in like.items()
         }
 
     # The classes are the vocabulary's ids, and then the example's word numbers.
 
     def _to_classes(self, state: State, ids: Any) -> Any:
-        story_ids = take_rows(state["ids"], _flat(state["numbers"]))
-        is_same = ops.equal(ops.expand_dims(ids, 2), ops.expand_dims(story_ids, 1))
-        numbers = ops.max(ops.where(is_same, ops.expand_dims(_flat(state["numbers"]), 1), 0), 2)
-        copied = ops.where(numbers > 0, self.vocabulary_size + numbers, -1)
+        is_same = ops.equal(ops.expand_dims(ids, 2), _in_one_row(state["story_ids"]))
+        copied = ops.max(ops.where(is_same, _in_one_row(state["story_classes"]), -1), 2)
         return ops.where(ids < self.vocabulary_size, ids, copied)
 
     def _to_ids(self, state: State, classes: Any) -> Any:
@@ -121,7 +123,7 @@ class CopyDecoder(Decoder):
 
     def _continue(self, state: State, previous: Any, carry: Carry) -> tuple[Any, Carry]:
         inputs = [self.said(previous), repeat_for_steps(state["question"], previous)]
-        outputs, hidden = self.gru(ops.concatenate(inputs, -1), initial_state=[carry[0]])
+        outputs, hidden = run_gru(self.gru, ops.concatenate(inputs, -1), carry[0])
         outputs += ops.expand_dims(state["memory"], 1)
 
         class_count = ops.shape(carry[1])[1]
@@ -133,21 +135,18 @@ class CopyDecoder(Decoder):
         return logits, (hidden, said[:, -1])
 
     def _probabilities(self, state: State, outputs: Any, class_count: Any) -> Any:
-        batch, sentences, width = ops.shape(state["numbers"])
+        batch, sentences, width = ops.shape(state["story_ids"])
         steps = ops.shape(outputs)[1]
         by_word = ops.matmul(self.word_query(outputs) / 4, ops.swapaxes(state["word_keys"], 1, 2))
         by_fact = ops.matmul(self.fact_query(outputs), ops.swapaxes(state["fact_keys"], 1, 2))
         by_fact = ops.expand_dims(by_fact + state["fact_prior"], -1)
         pointing = ops.reshape(by_word, (batch, steps, sentences, width)) + by_fact
         pointing = ops.cast(ops.reshape(pointing, (batch, steps, -1)), "float32")
-        numbers = _flat(state["numbers"])
-        pointing = ops.where(ops.expand_dims(numbers > 0, 1), pointing, MASKED_LOGIT)
+        pointing = ops.where(_in_one_row(state["story_ids"]) > 0, pointing, MASKED_LOGIT)
         entries = ops.concatenate([ops.cast(self.classifier(outputs), "float32"), pointing], -1)
 
-        ids = take_rows(state["ids"], numbers)
-        word_classes = ops.where(ids < self.vocabulary_size, ids, self.vocabulary_size + numbers)
-        own_classes = ops.tile(ops.arange(self.vocabulary_size, dtype="int32")[None], (batch, 1))
-        classes = ops.expand_dims(ops.concatenate([own_classes, word_classes], 1), 1)
+        own = ops.tile(ops.arange(self.vocabulary_size, dtype="int32")[None, None], (batch, 1, 1))
+        classes = ops.concatenate([own, _in_one_row(state["story_classes"])], -1)
         classes += class_count * ops.reshape(
             ops.arange(batch * steps, dtype="int32"), (batch, steps, 1)
         )
@@ -159,5 +158,5 @@ class CopyDecoder(Decoder):
         return ops.reshape(summed, (batch, steps, class_count))
 
 
-def _flat(story: Any) -> Any:
-    return ops.reshape(story, (ops.shape(story)[0], -1))
+def _in_one_row(story: Any) -> Any:
+    return ops.reshape(story, (ops.shape(story)[0], 1, -1))

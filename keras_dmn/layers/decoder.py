@@ -97,6 +97,14 @@ def _never_empty(logits: Any, previous: Any) -> Any:
     return ops.where(ops.expand_dims(ops.equal(previous, 0), -1) & is_end, MASKED_LOGIT, logits)
 
 
+def run_gru(gru: keras.layers.GRU, inputs: Any, state: Any) -> tuple[Any, Any]:
+    """Returns every step's output and the last state. One step is spared the cost of a loop."""
+    if inputs.shape[1] != 1:
+        return gru(inputs, initial_state=[state])
+    state = gru.cell(ops.squeeze(inputs, 1), [state])[0]
+    return ops.expand_dims(state, 1), state
+
+
 def repeat_for_steps(vector: Any, steps: Any) -> Any:
     """Repeats `vector` `(batch, size)` for each column of `steps` `(batch, steps)`."""
     return ops.expand_dims(vector, 1) * ops.expand_dims(ops.ones_like(steps, vector.dtype), -1)

@@ -4,7 +4,6 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
-from keras_dmn.layers.attention_gru_cell import AttentionGRUCell
 from keras_dmn.layers.base import (
     MASKED_LOGIT,
     ExplicitMaskLayer,
@@ -13,6 +12,7 @@ from keras_dmn.layers.base import (
     softmax,
     weights_from,
 )
+from keras_dmn.layers.gated_rnn import GatedRNN
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
@@ -74,8 +74,7 @@ class EpisodicMemory(ExplicitMaskLayer):
         if self.episode == "attention_gru":
             self.project = Projection(2 * units, **shared)
             self.project.build((None, units))
-            cell = AttentionGRUCell(units, project_inputs=False, **shared)
-            self.attention_gru = keras.layers.RNN(cell, dtype=self.dtype_policy)
+            self.attention_gru = GatedRNN(units, has_update_gate=False, **shared)
             self.attention_gru.build((None, None, 2 * units + 1))
         if self.update == "gru":
             self.memory_gru = keras.layers.GRUCell(

@@ -51,14 +51,16 @@ class Answerer:
         return self._answer_batch(tokenizer.sentences(story), question)
 
     def _answer_batch(self, story: tf.RaggedTensor, question: tf.Tensor) -> dict[str, tf.Tensor]:
-        words = split_words(story, question, tf.zeros_like(question))
+        words = split_words(story, question)
         return self.answer_words(words.without_refused())
 
     def answer_words(self, words: Words) -> dict[str, tf.Tensor]:
         """Returns a padded tensor for each of the SavedModel's outputs."""
         model, preprocessor = self._model, self._model.require_preprocessor()
         ids = preprocessor.encode(words, model.max_sentences)
-        outputs = model({"story": _padded(ids.story), "question": _padded(ids.question)})
+        outputs = model(
+            {"story": ragged.padded(ids.story), "question": ragged.padded(ids.question)}
+        )
 
         read = ragged.last(words.sentences, model.max_sentences)
         count = tf.cast(read.row_lengths(), tf.int32)
@@ -68,19 +70,13 @@ class Answerer:
         return {
             "answer": preprocessor.decode(answer, ids.unknown_spellings),
             "confidence": confidence,
-            "sentences": _padded(read),
+            "sentences": ragged.padded(read),
             "sentence_count": count,
             "attention": attention,
             "dropped_sentences": tf.cast(words.sentences.row_lengths(), tf.int32) - count,
             "unknown_words": ids.unknown_counts,
             "status": words.status,
         }
-
-
-def _padded(rows: tf.RaggedTensor) -> tf.Tensor:
-    """No axis is left empty, even when every example of the batch was refused."""
-    padded = rows.to_tensor(shape=tf.maximum(rows.bounding_shape(), 1))
-    return tf.ensure_shape(padded, [None] * rows.shape.rank)
 
 
 def _in_graph(function: Any, story_spec: Any) -> Any:

@@ -118,7 +118,7 @@ class Preprocessor:
         story = ragged.last(words.story, max_sentences)
         texts = [story.merge_dims(1, 2), words.question, words.answer]
         typed = tf.concat([text.values for text in texts], 0)
-        owners = tf.concat([text.value_rowids() for text in texts], 0)
+        owners = tf.concat([ragged.owners(text) for text in texts], 0)
         folded = tokenizer.fold(typed)
         ids = self.table.lookup(folded)
 

@@ -18,3 +18,17 @@ def last(rows: tf.RaggedTensor, count: int | None) -> tf.RaggedTensor:
     ends = rows.row_limits()
     places = tf.ragged.range(tf.maximum(rows.row_starts(), ends - count), ends)
     return places.with_values(tf.gather(rows.values, places.values))
+
+
+def owners(rows: tf.RaggedTensor) -> tf.Tensor:
+    """Returns the row of each of `rows.values`. `value_rowids` pads all rows to the longest."""
+    splits = rows.row_splits
+    return tf.searchsorted(splits[1:], tf.range(splits[-1]), "right", tf.int64)
+
+
+def padded(rows: tf.RaggedTensor) -> tf.Tensor:
+    """Pads with zeros or empty strings, and leaves no axis empty."""
+    dense = rows.to_tensor()
+    missing = tf.maximum(1 - tf.shape(dense), 0)
+    paddings = tf.stack([tf.zeros_like(missing), missing], 1)
+    return tf.pad(dense, paddings, constant_values=tf.zeros([], dense.dtype))

@@ -74,13 +74,14 @@ def fold(typed: tf.Tensor) -> tf.Tensor:
     code_points, replacements = (tf.constant(column) for column in _folding_table())
     characters = tf.strings.unicode_decode(typed, "UTF-8")
     found = characters.values
+    singly = tf.RaggedTensor.from_row_splits(found, tf.range(tf.size(found) + 1), validate=False)
     rows = tf.minimum(tf.searchsorted(code_points, found), tf.size(code_points) - 1)
     folded = tf.where(
         tf.gather(code_points, rows) == found,
         tf.gather(replacements, rows),
-        tf.strings.unicode_encode(found[:, None], "UTF-8"),
+        tf.strings.unicode_encode(singly, "UTF-8"),
     )
-    return tf.strings.reduce_join(characters.with_values(folded), axis=1)
+    return tf.strings.unsorted_segment_join(folded, ragged.owners(characters), tf.size(typed))
 
 
 @functools.cache

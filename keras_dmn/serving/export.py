@@ -4,6 +4,7 @@ import functools
 import tempfile
 from pathlib import Path
 
+import keras
 import tensorflow as tf
 from tensorflow_serving.apis import predict_pb2, prediction_log_pb2
 
@@ -11,6 +12,7 @@ from keras_dmn import files
 from keras_dmn.errors import ModelError
 from keras_dmn.models.answerer import Answerer
 from keras_dmn.models.memory_network import MemoryNetwork
+from keras_dmn.preprocessing.words import Words
 from keras_dmn.serving.signature import serve
 from keras_dmn.training import hardware
 
@@ -56,16 +58,20 @@ def _staging_folder(parent: Path) -> "tempfile.TemporaryDirectory[str]":
 def _write(model: MemoryNetwork, path: Path) -> None:
     preprocessor = model.require_preprocessor()
     if model.compute_dtype != "float32":
-        weights = model.get_weights()
+        values = model.get_weights()
         with hardware.precision("float32"):
             model = model.rebuilt()
-        model.set_weights(weights)
+        model.set_weights(values)
 
-    # Only variables and the table are tracked, which leaves the optimizer and Keras's graphs out.
-    module = tf.Module()
-    module.weights = [weight.value for weight in model.weights]
+    def answer_words(words: Words) -> dict[str, tf.Tensor]:
+        # As constants, the weights cost a request less than variables would.
+        with keras.StatelessScope([(w, tf.constant(value)) for w, value in weights]):
+            return Answerer(model).answer_words(words)
+
+    weights = [(weight, weight.numpy()) for weight in model.weights]
+    answer = functools.partial(serve, answer_words, model.max_sentences)
+    module = tf.Module()  # Only the table is tracked, which leaves Keras's own graphs out.
     module.table = preprocessor.table
-    answer = functools.partial(serve, Answerer(model).answer_words, model.max_sentences)
     module.serve = tf.function(
         lambda story, question: answer(story, question),
         input_signature=[tf.TensorSpec([None], tf.string, name) for name in ("story", "question")],

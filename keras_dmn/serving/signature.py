@@ -12,7 +12,8 @@ from keras_dmn.preprocessing.words import Words, longest_sentence, split_words
 Outputs = dict[str, tf.Tensor]
 
 # The most word places that are padded and read together, unless one story alone has more.
-_WORDS_AT_ONCE = 2**18
+_WORDS_AT_ONCE = 2**13
+_SLICES_SIDE_BY_SIDE = 4
 
 
 def serve(
@@ -24,7 +25,7 @@ def serve(
     story, story_status = _screen(tf.pad(story, at_least_one, "CONSTANT", ""), "the story")
     question = tf.pad(question, at_least_one, "CONSTANT", "")
     question, question_status = _screen(question, "the question")
-    words = split_words(tokenizer.sentences(story), question, tf.zeros_like(question))
+    words = split_words(tokenizer.sentences(story), question)
     status = words.status
     for earlier in (question_status, story_status):
         status = tf.where(earlier == "", status, earlier)
@@ -51,7 +52,7 @@ def _screen(texts: tf.Tensor, subject: str) -> tuple[tf.Tensor, tf.Tensor]:
 def _in_slices(
     answer_words: Callable[[Words], Outputs], words: Words, max_sentences: int | None
 ) -> Outputs:
-    """Keeps one huge story from padding all the others in its batch to its own size."""
+    """Spreads a batch over the cores, and keeps one huge story from padding all the others."""
     lengths = tf.minimum(words.story.row_lengths(), max_sentences or limits.MAX_STORY_SENTENCES)
     widths = tf.maximum(longest_sentence(words.story), 0)
     count = tf.size(lengths, tf.int64)
@@ -59,7 +60,8 @@ def _in_slices(
 
     def answer_from(start: tf.Tensor) -> tuple[tf.Tensor, Outputs]:
         size = _slice_size(lengths[start:], widths[start:])
-        outputs = answer_words(Words(*(part[start : start + size] for part in words)))
+        rows = tf.range(start, start + size)
+        outputs = answer_words(Words(*(tf.gather(part, rows) for part in words)))
         missing = tf.cast(columns, tf.int32) - tf.shape(outputs["sentences"])[1]
         outputs["sentences"] = tf.pad(outputs["sentences"], [[0, 0], [0, missing]], "CONSTANT", "")
         outputs["attention"] = tf.pad(outputs["attention"], [[0, 0], [0, 0], [0, missing]])
@@ -77,7 +79,10 @@ def _in_slices(
         for key, spec in specs.items()
     }
     _, parts = tf.while_loop(
-        lambda start, _: start < count, add_slice, (tf.constant(0, tf.int64), empty), None, 1
+        lambda start, _: start < count,
+        add_slice,
+        (tf.constant(0, tf.int64), empty),
+        parallel_iterations=_SLICES_SIDE_BY_SIDE,
     )
     return {key: tf.ensure_shape(parts[key].concat(), specs[key].shape) for key in parts}
 

@@ -43,11 +43,11 @@ def gru(layer, inputs):
     return np.array(states)
 
 
-def attention_gru(project, cell, facts, gates):
+def attention_gru(project, kernel, facts, gates):
     h = np.zeros(UNITS)
     for fact, g in zip(facts, gates, strict=True):
         xr, xh = np.split(dense(project, fact), 2)
-        hr, hh = np.split(h @ value(cell.recurrent_kernel), 2)
+        hr, hh = np.split(h @ value(kernel), 2)
         h = g * np.tanh(xh + sigmoid(xr + hr) * hh) + (1 - g) * h
     return h
 
@@ -74,9 +74,11 @@ def test_position_weights_use_the_sentences_own_length(steps):
         assert_allclose(result, expected, atol=1e-5)
 
 
-def test_the_backward_gru_starts_at_the_last_real_sentence(steps, rng):
+@pytest.mark.parametrize("training", [False, True])  # Each has its own loop.
+def test_the_backward_gru_starts_at_the_last_real_sentence(steps, rng, training):
     layer = layers.InputFusion(UNITS)
-    for sentences, n, facts in zip(steps, LENGTHS, run(layer, rng, steps, mask=MASK), strict=True):
+    outputs = run(layer, rng, steps, mask=MASK, training=training)
+    for sentences, n, facts in zip(steps, LENGTHS, outputs, strict=True):
         real = sentences[:n]
         expected = gru(layer.forward_gru, real) + gru(layer.backward_gru, real[::-1])[::-1]
         assert_allclose(facts[:n], expected, atol=1e-5)
@@ -101,7 +103,9 @@ def test_attention_gru_cell_in_a_saved_rnn(steps, rng, tmp_path):
     model.save(tmp_path / "rnn.keras")
     episodes = keras.saving.load_model(tmp_path / "rnn.keras")(inputs)
     for facts, g, n, episode in zip(steps, gates, LENGTHS, episodes, strict=True):
-        assert_allclose(episode, attention_gru(cell.project, cell, facts[:n], g[:n]), atol=1e-5)
+        assert_allclose(
+            episode, attention_gru(cell.project, cell.recurrent_kernel, facts[:n], g[:n]), atol=1e-5
+        )
 
 
 @pytest.mark.parametrize("blocks", [2, 3])
@@ -129,7 +133,7 @@ def test_episodic_memory_attends_over_each_storys_own_facts(steps, rng, episode,
             if episode == "weighted_sum":
                 c = g @ f
             else:
-                c = attention_gru(layer.project, layer.attention_gru.cell, f, g)
+                c = attention_gru(layer.project, layer.attention_gru.cell.kernel, f, g)
             if update == "gru":
                 m = keras_gru_step(layer.memory_gru, c, m)
             else:

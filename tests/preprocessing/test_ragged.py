@@ -13,3 +13,6 @@ def test_selections_agree_with_pythons(rows, count):
     assert ragged.last(tensor, count).to_list() == [row[-count:] for row in rows]
     kept = ragged.keep(tensor, tensor.values > count)
     assert kept.to_list() == [[item for item in row if item > count] for row in rows]
+    assert ragged.owners(tensor).numpy().tolist() == [n for n, row in enumerate(rows) for _ in row]
+    width = max(1, *map(len, rows))
+    assert ragged.padded(tensor).numpy().tolist() == [(row + [0] * width)[:width] for row in rows]
