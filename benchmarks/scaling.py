@@ -12,8 +12,8 @@ import tempfile
 from common import in_new_process, keras_dmn_command, median_seconds, peak_megabytes
 
 from keras_dmn_cli import environment
-from keras_dmn_cli.arguments import MODEL_NAMES
 
+MODEL_NAMES = ["linked-dmn", "dmn-plus"]
 BATCH_SIZE, WORDS, VOCABULARY_SIZE = 16, 6, 100
 
 

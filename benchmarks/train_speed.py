@@ -17,6 +17,7 @@ from keras_dmn_cli import environment
 
 DATA = "babi/en-10k_qa2"
 WINDOW, BATCH_SIZE = 70, 128
+SIDES = ["linked-dmn", "dmn-plus", "baseline"]
 
 
 def train_ours(model_name, train, validation, epochs, callbacks):
@@ -95,7 +96,7 @@ def main():
     parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
     parser.add_argument("--epochs", type=int, default=20, help="at least 2 (default: 20)")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--side", help="time only this side, in this process")
+    parser.add_argument("--side", help="time only this model, or the baseline, in this process")
     arguments = parser.parse_args()
     if arguments.epochs < 2:
         parser.error("--epochs must be at least 2, because the first is not warm")
@@ -103,9 +104,7 @@ def main():
         print(json.dumps(measure(arguments.side, arguments.epochs, arguments.seed)))
         return
 
-    from keras_dmn_cli.arguments import MODEL_NAMES
-
-    sides = {side: measure_in_new_process(side, arguments) for side in [*MODEL_NAMES, "baseline"]}
+    sides = {side: measure_in_new_process(side, arguments) for side in SIDES}
     baseline, ours = sides["baseline"], sides["dmn-plus"]
     speedups = {
         f"{span}_speedup": baseline[f"{span}_seconds"] / ours[f"{span}_seconds"]

@@ -11,3 +11,7 @@ class ModelError(ValueError):
 
 class DivergedError(ModelError):
     """A run's loss is no longer a number."""
+
+
+def how_to_install(extra: str) -> str:
+    return f'In a clone of keras-dmn, run: pip install ".[{extra}]"'

@@ -1,14 +1,26 @@
 """The command's arguments."""
 
 import argparse
-import math
 from importlib.metadata import version
+from typing import Any
 
-MODEL_NAMES = ["linked-dmn", "dmn-plus"]
-MODEL_OPTIONS = ("units", "passes", "dropout", "l2", "max_sentences")
+from keras_dmn_cli import values
 
-_DATA_HELP = "a bAbI text file, a JSON Lines file, or a name such as babi/en-10k_qa2 or babi/en_all"
+MODEL_NAMES = ["linked-dmn", "dmn", "dmn-plus", "tree-dmn"]
+MODEL_OPTIONS = (
+    *("units", "passes", "dropout", "l2", "max_sentences", "freeze_embeddings"),
+    *("supervise_gates", "facts", "bilinear_features", "share_gru", "attending_decoder"),
+    *("bidirectional_input", "bidirectional_episode", "parser", "max_tree_depth"),
+)
+
+_DATA_HELP = "a file of examples, or a name such as babi/en-10k_qa2 or babi/en_all"
+_PARSER_HELP = "the spaCy pipeline that gives trees, by name or folder"
 _MODEL_HELP = "a .keras file, a folder written by train or tune, or the preset babi-en"
+
+# A setting that is not given stays out of the arguments, so that the model's default holds.
+_UNSET: dict[str, Any] = {"default": argparse.SUPPRESS}
+_SWITCH: dict[str, Any] = _UNSET | {"action": "store_true"}
+_CHOICE: dict[str, Any] = _UNSET | {"action": argparse.BooleanOptionalAction}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -30,19 +42,44 @@ def build_parser() -> argparse.ArgumentParser:
     _add_run_arguments(train, "settings that default to the model's own")
 
     evaluate = add_command("evaluate", "Print a model's accuracy on each task.")
-    evaluate.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
+    _add_model_arguments(evaluate)
     evaluate.add_argument("data", metavar="DATA", nargs="+", help=_DATA_HELP)
     _add_split_argument(evaluate)
     evaluate.add_argument("--json", action="store_true", help="print JSON in place of a table")
+    evaluate.add_argument(
+        "--errors",
+        metavar="FILE",
+        type=values.path,
+        help="write the wrong answers with their attention, as JSON Lines or to a .csv",
+    )
 
-    ask = add_command("ask", "Answer a question about a story.")
-    ask.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
-    ask.add_argument("--story", metavar="TEXT", required=True, help="the story's sentences")
-    ask.add_argument("--question", metavar="TEXT", required=True, help="a question about it")
-    ask.add_argument("--json", action="store_true", help="print the confidence and attention too")
+    ask = add_command("ask", "Answer a question about a story, and show what the model read.")
+    _add_model_arguments(ask)
+    ask.add_argument("--story", metavar="TEXT", help="the story's sentences")
+    ask.add_argument("--question", metavar="TEXT", help="without one, it keeps asking for them")
+    ask.add_argument("--json", action="store_true", help="print a line of JSON for each answer")
+    ask.add_argument(
+        "--plot", metavar="FILE", type=values.path, help="draw the attention in a picture"
+    )
+
+    playground = add_command("playground", "Try a model in a browser on this machine.")
+    _add_model_arguments(playground, nargs="?", default="babi-en")
+    playground.add_argument(
+        "--port",
+        metavar="N",
+        type=values.port,
+        default=7860,
+        help="0 for any free one (default: 7860)",
+    )
+
+    curves = add_command("curves", "Draw a run's learning curves, task by task.")
+    curves.add_argument("run", metavar="DIR", type=values.path, help="a folder written by train")
+    curves.add_argument(
+        "file", metavar="FILE", type=values.path, help="a .png, .svg or .pdf to write"
+    )
 
     predict = add_command("predict", "Print a line of JSON for each example, in order.")
-    predict.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
+    _add_model_arguments(predict)
     predict.add_argument("data", metavar="DATA", help=_DATA_HELP)
     _add_split_argument(predict)
 
@@ -51,7 +88,7 @@ def build_parser() -> argparse.ArgumentParser:
     tune.add_argument(
         "--max-trials",
         metavar="N",
-        type=_positive,
+        type=values.positive,
         default=10,
         help="settings to try (default: 10)",
     )
@@ -69,7 +106,33 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _add_model_arguments(parser: argparse.ArgumentParser, **options: Any) -> None:
+    parser.add_argument("model", metavar="MODEL", help=_MODEL_HELP, **options)
+    parser.add_argument(
+        "--parser", metavar="NAME", type=values.pipeline, help=f"tree-dmn: {_PARSER_HELP}"
+    )
+
+
+def _add_file_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("how files are read").add_argument
+    add(
+        "--columns",
+        metavar="FIELD=NAME,...",
+        type=values.columns,
+        help="as in story=text,answer=label, or story=1,answer=2 for a table with no header",
+    )
+    add("--question", metavar="TEXT", help="the question of the examples that have none")
+    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
+    add(
+        "--classes",
+        type=int,
+        choices=[2, 5],
+        help="of sentiment trees; 2 leaves neutral ones out (default: the model's, or 5)",
+    )
+
+
 def _add_split_argument(parser: argparse.ArgumentParser) -> None:
+    _add_file_arguments(parser)
     parser.add_argument(
         "--split",
         choices=["train", "validation", "test"],
@@ -81,7 +144,11 @@ def _add_split_argument(parser: argparse.ArgumentParser) -> None:
 def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> None:
     add = parser.add_argument
     add("--out", metavar="DIR", required=True, help="the folder for the model and its history")
-    add("--model", choices=MODEL_NAMES, help=f"default: {MODEL_NAMES[0]}")
+    add(
+        "--model",
+        choices=MODEL_NAMES,
+        help="default: linked-dmn, or dmn for CoNLL-U, sentiment trees and sentence pairs",
+    )
     add(
         "--validation",
         metavar="DATA",
@@ -89,7 +156,7 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
         default=[],
         help="default: a dataset's validation split, or a tenth of a file's stories",
     )
-    add("--seed", metavar="N", type=_seed, default=0, help="default: 0")
+    add("--seed", metavar="N", type=values.seed, default=0, help="default: 0")
     add("--overwrite", action="store_true", help="start again in a folder that is not empty")
     add("--tensorboard", action="store_true", help="write TensorBoard logs under DIR")
     add(
@@ -98,54 +165,53 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
         help="default: mixed_float16 on a GPU, and otherwise float32",
     )
 
+    _add_file_arguments(parser)
+
+    add = parser.add_argument_group("words").add_argument
+    add(
+        "--max-vocabulary", metavar="N", type=values.positive, help="words to know (default: 50000)"
+    )
+    add("--embeddings", metavar="SOURCE", help="a GloVe or word2vec text file, or a spaCy pipeline")
+    add("--freeze-embeddings", **_SWITCH, help="do not train the word vectors")
+    add(
+        "--keep-punctuation",
+        action=argparse.BooleanOptionalAction,
+        help="read a story's marks as words (default: where there are tags)",
+    )
+
+    add = parser.add_argument_group("--model dmn").add_argument
+    add("--supervise-gates", **_SWITCH, help="teach the gates from supporting facts")
+    add("--facts", choices=["sentences", "words"], **_UNSET, help="default: by the data")
+    add("--bilinear-features", **_CHOICE, help="in the gate (default: on)")
+    add("--bidirectional-input", **_CHOICE, help="default: for word facts")
+    add("--bidirectional-episode", **_SWITCH, help="also go over the facts backwards")
+    add("--share-gru", **_SWITCH, help="read the question with the story's GRU")
+    add("--attending-decoder", **_CHOICE, help="default: for word facts and long answers")
+
+    add = parser.add_argument_group("--model tree-dmn").add_argument
+    add("--parser", metavar="NAME", type=values.pipeline, **_UNSET, help=_PARSER_HELP)
+    add(
+        "--max-tree-depth", metavar="N", type=values.positive, **_UNSET, help="move deeper words up"
+    )
+
     add = parser.add_argument_group(settings_title).add_argument
-    add("--epochs", metavar="N", type=_positive, help="the most epochs to train for")
-    add("--patience", metavar="N", type=_positive, help="stop after N epochs with no lower loss")
-    add("--batch-size", metavar="N", type=_positive, help="examples in a batch")
-    add("--learning-rate", metavar="RATE", type=_rate, help="the optimizer's highest rate")
-    add("--units", metavar="N", type=_positive, default=argparse.SUPPRESS, help="the memory's size")
-    add("--passes", metavar="N", type=_positive, default=argparse.SUPPRESS, help="times to read")
-    add("--dropout", metavar="RATE", type=_fraction, default=argparse.SUPPRESS, help="below 1")
-    add("--l2", metavar="RATE", type=_fraction, default=argparse.SUPPRESS, help="weight penalty")
+    add("--epochs", metavar="N", type=values.positive, help="the most epochs to train for")
+    add(
+        "--patience",
+        metavar="N",
+        type=values.positive,
+        help="stop after N epochs with no lower loss",
+    )
+    add("--batch-size", metavar="N", type=values.positive, help="examples in a batch")
+    add("--learning-rate", metavar="RATE", type=values.rate, help="the optimizer's highest rate")
+    add("--units", metavar="N", type=values.positive, **_UNSET, help="the memory's size")
+    add("--passes", metavar="N", type=values.positive, **_UNSET, help="times to read")
+    add("--dropout", metavar="RATE", type=values.fraction, **_UNSET, help="below 1")
+    add("--l2", metavar="RATE", type=values.fraction, **_UNSET, help="weight penalty")
     add(
         "--max-sentences",
         metavar="N",
-        type=_window,
-        default=argparse.SUPPRESS,
+        type=values.window,
+        **_UNSET,
         help='read only the last N sentences of a story, or all of them with "none"',
     )
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be a whole number above 0, not {text!r}")
-    return int(text)
-
-
-def _window(text: str) -> int | None:
-    return None if text.lower() == "none" else _positive(text)
-
-
-def _seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**32:
-        raise argparse.ArgumentTypeError(f"must be a whole number below {2**32}, not {text!r}")
-    return int(text)
-
-
-def _rate(text: str) -> float:
-    if not 0 < _number(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"must be a number above 0, not {text!r}")
-    return float(text)
-
-
-def _fraction(text: str) -> float:
-    if not 0 <= _number(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be a number from 0 up to 1, not {text!r}")
-    return float(text)
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan

@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import os
+import shutil
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
@@ -11,14 +13,21 @@ import tensorflow as tf
 
 import keras_dmn
 from keras_dmn.data import simulator
-from keras_dmn.data.loading import is_tfds_name, load_joined
+from keras_dmn.data.loading import load_joined
+from keras_dmn.data.readers.source import ReadOptions
+from keras_dmn.explain.error_report import error_writer
+from keras_dmn.explain.playground import Playground
+from keras_dmn.explain.terminal import answer_lines
+from keras_dmn.explain.text import printable
+from keras_dmn.models.loading import model_path
 from keras_dmn.training import hardware, run
 from keras_dmn.training.evaluation import score_by_task
 from keras_dmn.training.run_folder import RunFolder
 from keras_dmn.training.run_settings import RunSettings
 from keras_dmn_cli import environment, progress
 from keras_dmn_cli.arguments import MODEL_OPTIONS
-from keras_dmn_cli.printing import json_line, note, printable, score_table, trial_table
+from keras_dmn_cli.conversation import converse
+from keras_dmn_cli.printing import json_line, note, score_table, trial_table
 
 
 def train(arguments: Namespace) -> Iterator[str]:
@@ -86,12 +95,12 @@ def _settings(arguments: Namespace) -> RunSettings:
 
 
 @contextlib.contextmanager
-def _saying_how_to_go_on(model_path: Path) -> Iterator[None]:
+def _saying_how_to_go_on(saved: Path) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        if model_path.is_file():
-            note(f"{model_path} has the best model so far. Repeat the command to go on.")
+        if saved.is_file():
+            note(f"{saved} has the best model so far. Repeat the command to go on.")
         raise
 
 
@@ -103,28 +112,74 @@ def export(arguments: Namespace) -> Iterator[str]:
 
 
 def evaluate(arguments: Namespace) -> Iterator[str]:
-    model = keras_dmn.load_model(arguments.model)
-    scores = score_by_task(model, load_joined(arguments.data, arguments.split))
+    model = _load_model(arguments)
+    examples = load_joined(arguments.data, arguments.split, _read_options(arguments, model))
+    if arguments.errors:
+        _refuse_to_replace(arguments.errors, [*arguments.data, model_path(arguments.model)])
+        with error_writer(arguments.errors) as write:
+            scores = score_by_task(model, examples, write)
+    else:
+        scores = score_by_task(model, examples)
     yield from [json_line(scores)] if arguments.json else score_table(scores)
 
 
+def _refuse_to_replace(output: Path, inputs: list[str | Path]) -> None:
+    if output.resolve() in [Path(path).expanduser().resolve() for path in inputs]:
+        raise keras_dmn.DataError(f"{output} is being read. Name another file for --errors.")
+
+
 def ask(arguments: Namespace) -> Iterator[str]:
-    answer = keras_dmn.load_model(arguments.model).answer(arguments.story, arguments.question)
-    if arguments.json:
-        yield json_line(answer.to_dict())
-        return
-    if answer.dropped_sentences:
-        note(
-            f"The model read only the last {len(answer.sentences)} of the story's "
-            f"{len(answer.sentences) + answer.dropped_sentences} sentences."
-        )
-    if answer.unknown_words:
-        note(f"Words that the model has not been trained on: {answer.unknown_words}.")
-    yield printable(answer.text)
+    model, story, question = _load_model(arguments), arguments.story, arguments.question
+    if question is not None and story is None:
+        raise keras_dmn.DataError("a question needs a story. Give one with --story.")
+    is_asked = question is not None or (story and model.require_preprocessor().question)
+    has_colour = (
+        os.isatty(1) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
+    for answer in [model.answer(story, question)] if is_asked else converse(model, story):
+        if arguments.json:
+            yield json_line(answer.to_dict())
+        else:
+            yield from answer_lines(answer, shutil.get_terminal_size((200, 0)).columns, has_colour)
+        if arguments.plot:
+            answer.plot(arguments.plot)
+
+
+def playground(arguments: Namespace) -> Iterator[str]:
+    with Playground(_load_model(arguments), arguments.port) as server:
+        note("Open this address in a browser. Ctrl-C ends.")
+        yield server.url
+        with contextlib.suppress(KeyboardInterrupt):
+            server.serve_forever()
+
+
+def curves(arguments: Namespace) -> Iterator[str]:
+    keras_dmn.plot_history(arguments.run, arguments.file)
+    yield printable(str(arguments.file))
 
 
 def predict(arguments: Namespace) -> Iterator[str]:
-    model = keras_dmn.load_model(arguments.model)
-    split = arguments.split if is_tfds_name(arguments.data) else None
-    for answer in model.answer_all(keras_dmn.load(arguments.data, split)):
+    model = _load_model(arguments)
+    options = _read_options(arguments, model)
+    examples = load_joined([arguments.data], arguments.split, options, require_answers=False)
+    for answer in model.answer_all(examples):
         yield json_line(answer.to_dict())
+
+
+def _load_model(arguments: Namespace) -> keras_dmn.MemoryNetwork:
+    model = keras_dmn.load_model(arguments.model)
+    if arguments.parser:
+        model.parser = arguments.parser
+    return model
+
+
+def _read_options(arguments: Namespace, model: keras_dmn.MemoryNetwork) -> ReadOptions:
+    """Reads files as the model's training data was read, unless told otherwise."""
+    preprocessor = model.require_preprocessor()
+    is_binary = "neutral" not in preprocessor.vocabulary[: preprocessor.answer_words]
+    return ReadOptions(
+        arguments.columns,
+        arguments.question or preprocessor.question,
+        arguments.encoding,
+        arguments.classes or (2 if is_binary else 5),
+    )

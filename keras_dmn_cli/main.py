@@ -2,12 +2,12 @@
 
 import argparse
 import contextlib
+import logging
 import os
 import sys
 
 from keras_dmn_cli import environment
 from keras_dmn_cli.arguments import build_parser
-from keras_dmn_cli.printing import note
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -19,7 +19,7 @@ def main() -> int:
     try:
         return run(arguments)
     except KeyboardInterrupt:
-        note("keras-dmn: interrupted.")
+        print("keras-dmn: interrupted.", file=sys.stderr)
         return _INTERRUPTED
 
 
@@ -27,17 +27,17 @@ def run(arguments: argparse.Namespace) -> int:
     """Runs a command in this process, and returns its exit code."""
     from keras_dmn import DataError, ModelError
     from keras_dmn_cli import commands
+    from keras_dmn_cli.printing import Notes, note
 
-    results = sys.stdout
+    results, log = sys.stdout, logging.getLogger("keras_dmn")
+    log.handlers, log.propagate = [Notes()], False
+    log.setLevel(logging.INFO)
     try:
         # Whatever a library prints is progress, and must not mix with the results.
         with contextlib.redirect_stdout(sys.stderr):
             for line in getattr(commands, arguments.command)(arguments):
-                print(
-                    line.encode(results.encoding, "backslashreplace").decode(results.encoding),
-                    file=results,
-                )
-        results.flush()
+                encoded = line.encode(results.encoding, "backslashreplace")
+                print(encoded.decode(results.encoding), file=results, flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), results.fileno())  # Python flushes it at exit.
         return _PIPE_CLOSED

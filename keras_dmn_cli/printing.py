@@ -1,27 +1,34 @@
-"""Formats text for a terminal. Users' text is shown, and never obeyed."""
+"""Formats notes, JSON and tables for a terminal."""
 
 import json
-import re
+import logging
 import sys
 from typing import Any
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+from keras_dmn.explain.text import CONTROL, printable
 
-
-def printable(text: str) -> str:
-    """Spells out escape codes and other control characters."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+_MORE_SCORES = {
+    "token_accuracy": ("token accuracy", ".2%"),
+    "supporting_found": ("supporting found", ".1%"),
+    "chrf": ("chrF", ".1f"),
+    "bleu": ("BLEU", ".1f"),
+}
 
 
 def note(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
+class Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
 def json_line(value: Any) -> str:
     """Returns JSON that keeps letters readable where standard output is UTF-8."""
     is_utf8 = getattr(sys.__stdout__, "encoding", "").lower() == "utf-8"
     text = json.dumps(value, ensure_ascii=not is_utf8)
-    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def score_table(scores: dict[str, Any]) -> list[str]:
@@ -29,11 +36,14 @@ def score_table(scores: dict[str, Any]) -> list[str]:
     rows = [(printable(task), score) for task, score in scores["tasks"].items()]
     if len(rows) > 1:
         rows.append(("all", scores))
-    width = max(len("task"), *(len(task) for task, _ in rows))
-    return [f"{'task':<{width}}  examples  accuracy    error"] + [
-        f"{task:<{width}}  {s['examples']:>8}  {s['accuracy']:>8.2%}  {1 - s['accuracy']:>7.2%}"
-        for task, s in rows
-    ]
+    shown = [name for name in _MORE_SCORES if any(name in score for _, score in rows)]
+    table = [["task", "examples", "accuracy", "  error", *(_MORE_SCORES[n][0] for n in shown)]]
+    for task, s in rows:
+        more = [format(s[n], _MORE_SCORES[n][1]) if n in s else "-" for n in shown]
+        shares = f"{s['accuracy']:.2%}", f"{1 - s['accuracy']:.2%}"
+        table.append([task, str(s["examples"]), *shares, *more])
+    width = max(len(row[0]) for row in table)
+    return _aligned([[task.ljust(width), *rest] for task, *rest in table])
 
 
 def trial_table(trials: list[Any]) -> list[str]:
@@ -44,5 +54,9 @@ def trial_table(trials: list[Any]) -> list[str]:
         accuracy = "-" if trial.state == "diverged" else f"{trial.accuracy:.2%}"
         values = [trial.values[name] for name in names]
         rows.append([*map(str, [trial.number, *values, trial.epochs]), accuracy, trial.state])
+    return _aligned(rows)
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.rjust, row, widths)) for row in rows]

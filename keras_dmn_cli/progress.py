@@ -56,7 +56,8 @@ def show_trial_epoch(figures: dict[str, Any]) -> None:
 
 
 def _summary(figures: dict[str, Any]) -> str:
+    tags = ", token accuracy {val_token_accuracy:.2%}" * ("val_token_accuracy" in figures)
     return (
         "{seconds:.0f} s  training: loss {loss:.4f}, accuracy {accuracy:.2%}  "
-        "validation: loss {val_loss:.4f}, accuracy {val_accuracy:.2%}"
+        "validation: loss {val_loss:.4f}, accuracy {val_accuracy:.2%}" + tags
     ).format_map(figures)

@@ -1,5 +1,6 @@
 """What several test files need."""
 
+import importlib.util
 import io
 import json
 import os
@@ -7,6 +8,16 @@ import socket
 import subprocess
 import sys
 import tarfile
+
+import pytest
+import tensorflow as tf
+
+from keras_dmn.data.tables import tables
+
+PARSER = "en_core_web_sm"
+needs_parser = pytest.mark.skipif(
+    not importlib.util.find_spec(PARSER), reason=f"{PARSER} is not installed"
+)
 
 
 def plain(dataset):
@@ -17,7 +28,29 @@ def plain(dataset):
             return value.decode()
         return [convert(item) for item in value] if hasattr(value, "__len__") else int(value)
 
-    return [{k: convert(v) for k, v in example.items()} for example in dataset.as_numpy_iterator()]
+    def rows(column):
+        return column.to_list() if hasattr(column, "to_list") else column.numpy().tolist()
+
+    if hasattr(dataset, "ragged_batch"):
+        batches = dataset.ragged_batch(1000)
+    else:
+        batches = (table.columns for table in tables(dataset))
+    return [
+        dict(zip(batch, convert(example), strict=True))
+        for batch in batches
+        for example in zip(*map(rows, batch.values()), strict=True)
+    ]
+
+
+def served(path):
+    """Returns a function that calls a SavedModel with lists of strings."""
+    model = tf.saved_model.load(path)
+
+    def serve(**texts):
+        inputs = {name: tf.constant(values, tf.string) for name, values in texts.items()}
+        return {k: v.numpy() for k, v in model.signatures["serving_default"](**inputs).items()}
+
+    return serve
 
 
 def json_lines(examples):

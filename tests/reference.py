@@ -1,11 +1,19 @@
 """The building blocks of the equations in float64 NumPy, for one unpadded example at a time."""
 
+import keras
 import numpy as np
 
 
 def randomize(layer, rng):
     """Gives every weight, biases too, a value that matters."""
     layer.set_weights([rng.normal(0, 0.4, weight.shape) for weight in layer.weights])
+
+
+def run(layer, rng, *inputs, **options):
+    """Builds a layer, randomizes it, and returns its outputs."""
+    layer(*inputs, **options)
+    randomize(layer, rng)
+    return keras.tree.map_structure(np.asarray, layer(*inputs, **options))
 
 
 def value(weight):
@@ -39,3 +47,18 @@ def keras_gru_step(cell, x, h):
     hz, hr, hh = np.split(h @ value(cell.recurrent_kernel) + state_bias, 3)
     keep = sigmoid(xz + hz)
     return keep * h + (1 - keep) * np.tanh(xh + sigmoid(xr + hr) * hh)
+
+
+def gru_step(project, rnn, x, h):
+    xr, xz, xh = np.split(dense(project, x), 3)
+    hr, hz, hh = np.split(h @ value(rnn.cell.kernel), 3)
+    z = sigmoid(xz + hz)
+    return z * np.tanh(xh + sigmoid(xr + hr) * hh) + (1 - z) * h
+
+
+def gru(layer, inputs):
+    """Returns each state of a `SkippingGRU`."""
+    states = [np.zeros(layer.units)]
+    for x in inputs:
+        states.append(gru_step(layer.project, layer.rnn, x, states[-1]))
+    return np.array(states[1:])

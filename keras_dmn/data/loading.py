@@ -1,74 +1,111 @@
-"""Turns a file's path or a TFDS name into a dataset of examples."""
+"""Turns a file's path or a TFDS name into examples."""
 
-import functools
+import collections
+import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import tensorflow as tf
 import tensorflow_datasets as tfds
 
-from keras_dmn.data.chunks import record_chunks, to_dataset
-from keras_dmn.data.readers import read_records
+from keras_dmn.data import readers
+from keras_dmn.data.chunks import checked, chunks
+from keras_dmn.data.readers.source import ReadOptions, Source
+from keras_dmn.data.records import ANNOTATIONS
 from keras_dmn.data.splitting import split_by_story
+from keras_dmn.data.tables import Examples, numbered_records, record_tables, tables, to_dataset
 from keras_dmn.errors import DataError
 from tfds_babi import Babi, BabiError
 from tfds_babi.builder import FOLDERS
 
 
 def load(
-    source: str | os.PathLike[str], split: str | None = None, *, require_answers: bool = False
+    source: Any,
+    split: str | None = None,
+    *,
+    columns: Mapping[str, str | int] | None = None,
+    question: str | None = None,
+    encoding: str | None = None,
+    classes: int | None = None,
+    phrases: bool | None = None,
+    require_answers: bool = False,
 ) -> tf.data.Dataset:
-    """Loads examples from a bAbI text file, a JSON Lines file or a TFDS name.
+    """Loads examples from a file, a TFDS name, a pandas frame or a list of dicts.
 
-    A file is checked to its end before this returns, and is then read as it is needed.
+    A file may be JSON Lines, CSV, TSV, bAbI text, CoNLL-U, sentiment trees or sentence pairs. It is
+    checked to its end before this returns, and is then read as it is needed.
 
     Args:
-        source: A path, or a name such as `"babi/en-10k_qa2"` or `"babi/en_all"`.
-        split: For a name, `"train"` (the default), `"validation"`, `"test"` or a TFDS slice. For
-            a file, `None` for all of it, or `"train"` or `"validation"` for about 90% or 10%, cut
-            between stories.
+        source: A path, a name such as `"babi/en-10k_qa2"`, a frame or a list.
+        split: For a name, `"train"` (the default), `"validation"`, `"test"` or a TFDS slice.
+            Otherwise `None` for all examples, or `"train"` or `"validation"` for about 90% or 10%,
+            cut between stories.
+        columns: The names that the source has for fields, as in `{"story": "text"}`. Numbers,
+            from 1, are for a table without a header.
+        question: The question of the examples that have none.
+        encoding: The file's, unless it is UTF-8.
+        classes: For sentiment trees, 5 (the default), or 2, which leaves neutral ones out.
+        phrases: Whether sentiment trees give their labelled phrases as well as their sentences.
+            By default only the split `"train"` does.
         require_answers: Whether an example without an answer is an error.
 
     Returns:
         A dataset of dicts with `story` (a vector of sentences), `question`, `answer`,
-        `supporting` and `task`, in the source's order.
+        `supporting` and `task`, in the source's order. They also have `words`, `heads` and `tags`
+        if the source does.
 
     Raises:
         DataError: If the source cannot be used. The message names the file, the line and the cause.
     """
-    if is_tfds_name(source):
+    options = ReadOptions(columns, question, encoding, classes)
+    is_named = isinstance(source, str | os.PathLike)
+    if is_named and is_tfds_name(source):
         return _load_babi(os.fspath(source), split or "train")
     if split not in (None, "train", "validation"):
         raise DataError(f'a file has the splits "train" and "validation". Received: {split!r}')
-    examples = _load_file(Path(source).expanduser(), require_answers)
-    if split is None:
-        return examples
-    train, validation = _split_file(examples, source)
-    return train if split == "train" else validation
+    if is_named:
+        with_parts = split == "train" if phrases is None else phrases
+        examples = _open_files([source], options, with_parts, require_answers)
+    else:
+        found = list(record_tables(numbered_records(source, question, options.columns)))
+        examples = Examples(lambda: found)
+    if split:
+        examples = _split(examples, source if is_named else "the examples")[split == "validation"]
+
+    size, annotations = 0, set()
+    for chunk in chunks(examples, require_answers):
+        size += len(chunk)
+        annotations |= {k for k in ANNOTATIONS if k in chunk.columns and tf.size(chunk.columns[k])}
+    return to_dataset(lambda: (chunk.columns for chunk in chunks(examples)), size, annotations)
 
 
-def load_joined(sources: Sequence[str], split: str) -> tf.data.Dataset:
-    """Loads examples with answers: `split` of each TFDS name, and all of each file."""
-    return _join(
-        [load(s, split if is_tfds_name(s) else None, require_answers=True) for s in sources]
-    )
+def load_joined(
+    sources: Sequence[str],
+    split: str,
+    options: ReadOptions,
+    with_parts: bool = False,
+    require_answers: bool = True,
+) -> Examples:
+    """Checks and joins all of each file, and then `split` of each TFDS name."""
+    files = [source for source in sources if not is_tfds_name(source)]
+    names = [_load_babi(source, split) for source in sources if source not in files]
+    return _join([_open_files(files, options, with_parts, require_answers), *names])
 
 
 def load_for_training(
-    sources: Sequence[str], validation_sources: Sequence[str] = ()
-) -> tuple[tf.data.Dataset, tf.data.Dataset]:
+    sources: Sequence[str], validation_sources: Sequence[str], options: ReadOptions
+) -> tuple[Examples, Examples]:
     """Returns training and validation examples, holding some out where a source has none."""
     if validation_sources:
-        return load_joined(sources, "train"), load_joined(validation_sources, "validation")
+        train = load_joined(sources, "train", options, with_parts=True)
+        return train, load_joined(validation_sources, "validation", options)
     names = [source for source in sources if is_tfds_name(source)]
-    files = [source for source in sources if source not in names]
-    parts = []
-    if files:
+    parts = [(load_joined(names, "train", options), load_joined(names, "validation", options))]
+    if files := [source for source in sources if source not in names]:
         # Files are split together, because they may share stories.
-        parts.append(_split_file(load_joined(files, "train"), ", ".join(files)))
-    if names:
-        parts.append((load_joined(names, "train"), load_joined(names, "validation")))
+        parts.insert(0, _split(_open_files(files, options, with_parts=True), ", ".join(files)))
     return _join([train for train, _ in parts]), _join([validation for _, validation in parts])
 
 
@@ -77,8 +114,15 @@ def is_tfds_name(source: str | os.PathLike[str]) -> bool:
     return name.partition("/")[0].lower() == "babi" and not Path(name).is_file()
 
 
-def _join(datasets: list[tf.data.Dataset]) -> tf.data.Dataset:
-    return functools.reduce(tf.data.Dataset.concatenate, datasets)
+def has_single_sentences(source: str, options: ReadOptions) -> bool:
+    """Whether `source` is a file in a format whose stories are one sentence each."""
+    path = Path(source).expanduser()
+    reader = readers.reader_for(Source(path, "", options)) if path.is_file() else None
+    return reader in readers.SENTENCE_READERS
+
+
+def _join(parts: list[Any]) -> Examples:
+    return Examples(lambda: (table for part in parts for table in tables(part)))
 
 
 def _load_babi(name: str, split: str) -> tf.data.Dataset:
@@ -103,20 +147,31 @@ _KNOWN_NAMES = (
 )
 
 
-def _load_file(path: Path, require_answers: bool) -> tf.data.Dataset:
+def _open_files(
+    files: Sequence[Any], options: ReadOptions, with_parts: bool, require_answers: bool = True
+) -> Examples:
+    paths = [Path(file).expanduser() for file in files]
+    stems = collections.Counter(path.stem for path in paths)
+    tasks = [path.stem if stems[path.stem] == 1 else str(path) for path in paths]
+    sources = (Source(*pair, options, with_parts) for pair in zip(paths, tasks, strict=True))
+    return _join([_open_file(source, require_answers) for source in sources])
+
+
+def _open_file(source: Source, require_answers: bool) -> Examples:
+    path = source.path
     if not path.exists():
         hint = "" if path.suffix else f" {_KNOWN_NAMES}"
         raise DataError(f"{path} is neither a file nor a known dataset.{hint}")
     if not path.is_file():
-        raise DataError(f"{path} is not a regular file. Name a bAbI text or JSON Lines file.")
-    size = sum(map(len, record_chunks(read_records(path), require_answers)))
-    if not size:
+        raise DataError(f"{path} is not a regular file. Name a file of examples.")
+    read = readers.reader_for(source)
+    if not sum(len(checked(t, require_answers, False)) for t in record_tables(read(source))):
         raise DataError(f"{path} has no examples.")
-    path = path.absolute()
-    return to_dataset(lambda: (c.columns for c in record_chunks(read_records(path), False)), size)
+    fixed = dataclasses.replace(source, path=path.absolute())  # The working folder may change.
+    return Examples(lambda: record_tables(read(fixed)))
 
 
-def _split_file(examples: tf.data.Dataset, name: object) -> tuple[tf.data.Dataset, tf.data.Dataset]:
+def _split(examples: Examples, name: object) -> tuple[Examples, Examples]:
     try:
         return split_by_story(examples)
     except DataError as error:

@@ -10,10 +10,14 @@ from keras_dmn.layers.linked_memory import LinkedMemory
 from keras_dmn.layers.neighbour_fusion import NeighbourFusion
 from keras_dmn.layers.positional_encoding import PositionalEncoding
 from keras_dmn.layers.role_encoding import RoleEncoding
+from keras_dmn.layers.story_words import StoryWords
+from keras_dmn.layers.tag_decoder import TagDecoder
+from keras_dmn.layers.tree_lstm import TreeLSTM
 from keras_dmn.layers.word_embedding import WordEmbedding
 from keras_dmn.layers.word_gru import WordGRU
 from keras_dmn.layers.word_links import WordLinks
 from keras_dmn.layers.word_matching import WordMatching
+from keras_dmn.layers.wordwise_memory import WordwiseMemory
 
 __all__ = [
     "AnswerDecoder",
@@ -26,8 +30,12 @@ __all__ = [
     "NeighbourFusion",
     "PositionalEncoding",
     "RoleEncoding",
+    "StoryWords",
+    "TagDecoder",
+    "TreeLSTM",
     "WordEmbedding",
     "WordGRU",
     "WordLinks",
     "WordMatching",
+    "WordwiseMemory",
 ]

@@ -3,7 +3,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_dmn.layers.base import Projection
+from keras_dmn.layers.base import MASKED_LOGIT, Projection, softmax, weights_from
 from keras_dmn.layers.decoder import Carry, Decoder, State, repeat_for_steps, run_gru
 from keras_dmn.layers.word_embedding import WordEmbedding
 
@@ -17,13 +17,21 @@ class AnswerDecoder(Decoder):
 
     From Kumar et al. 2016, arXiv 1506.07285, and Xiong et al. 2016, arXiv 1603.01417.
 
+    If it is given the facts, the GRU attends to them at each step, and o_t takes a_t's place. The
+    second term lets it favour the facts that are as far along as the answer is.
+
+        α_t = softmax over i of (A a_t)·F_i / √units − softplus(w·a_t) |t − i|
+        o_t = tanh(C [a_t; Σ_i α_ti F_i] + c)
+
     Args:
         vocabulary_size: The number of ids that an answer can use, with padding.
         max_words: The most words in an answer. Above 1, the GRU is used.
         kernel_regularizer: A regularizer for the weights, but not the biases.
+        always_gru: Whether the GRU also gives answers of one word.
 
     Shapes:
-        memory `(batch, units)`, question `(batch, D)` -> the state for `score` and `generate`
+        memory `(batch, units)`, question `(batch, D)`, and optionally facts `(batch, facts, D)`
+        with mask `(batch, facts)` -> the state for `score` and `generate`
 
     Example:
 
@@ -38,17 +46,20 @@ class AnswerDecoder(Decoder):
         vocabulary_size: int,
         max_words: int = 1,
         kernel_regularizer: Any = None,
+        always_gru: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocabulary_size, max_words, **kwargs)
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
+        self.always_gru = always_gru
 
-    def build(self, memory_shape: Any, question_shape: Any) -> None:
+    def build(self, memory_shape: Any, question_shape: Any, facts_shape: Any = None) -> None:
         units, both = memory_shape[-1], memory_shape[-1] + question_shape[-1]
         shared = {"kernel_regularizer": self.kernel_regularizer, "dtype": self.dtype_policy}
+        self._has_gru = self.always_gru or self.max_words > 1 or facts_shape is not None
         self.classifier = Projection(self.vocabulary_size, **shared)
-        self.classifier.build((None, both if self.max_words == 1 else units))
-        if self.max_words > 1:
+        self.classifier.build((None, units if self._has_gru else both))
+        if self._has_gru:
             self.said = WordEmbedding(self.vocabulary_size, units, dtype=self.dtype_policy)
             self.said.build((None, None))
             self.gru = keras.layers.GRU(
@@ -59,24 +70,50 @@ class AnswerDecoder(Decoder):
                 **shared,
             )
             self.gru.build((None, None, both))
+        if facts_shape is not None:
+            self.query = Projection(facts_shape[-1] + 1, use_bias=False, **shared)
+            self.query.build((None, units))
+            self.combine = Projection(units, "tanh", **shared)
+            self.combine.build((None, units + facts_shape[-1]))
 
-    def call(self, memory: Any, question: Any) -> State:
-        return {"memory": memory, "question": question}
+    def call(self, memory: Any, question: Any, facts: Any = None, mask: Any = None) -> State:
+        state = {"memory": memory, "question": question}
+        if facts is None:
+            return state
+        return state | {"facts": facts, "is_fact": weights_from(mask, facts)}
+
+    def compute_mask(self, *_: Any) -> None:
+        return None
 
     def _start(self, state: State) -> Carry:
-        return (state["memory"],)
+        return state["memory"], ops.array(0, "int32")
 
     def _continue(self, state: State, previous: Any, carry: Carry) -> tuple[Any, Carry]:
-        if self.max_words == 1:
-            outputs = ops.expand_dims(ops.concatenate([state["question"], *carry], -1), 1)
-        else:
+        hidden, steps_taken = carry
+        if self._has_gru:
             question = repeat_for_steps(state["question"], previous)
             inputs = ops.concatenate([self.said(previous), question], -1)
-            outputs, hidden = run_gru(self.gru, inputs, carry[0])
-            carry = (hidden,)
-        return ops.cast(self.classifier(outputs), "float32"), carry
+            outputs, hidden = run_gru(self.gru, inputs, hidden)
+        else:
+            outputs = ops.expand_dims(ops.concatenate([state["question"], hidden], -1), 1)
+        if "facts" in state:
+            outputs = self._attend(outputs, state["facts"], state["is_fact"], steps_taken)
+        logits = ops.cast(self.classifier(outputs), "float32")
+        return logits, (hidden, steps_taken + ops.shape(previous)[1])
+
+    def _attend(self, outputs: Any, facts: Any, is_fact: Any, steps_taken: Any) -> Any:
+        query = self.query(outputs)
+        fit = ops.matmul(query[..., :-1] / facts.shape[-1] ** 0.5, ops.swapaxes(facts, 1, 2))
+        steps = steps_taken + ops.arange(ops.shape(outputs)[1], dtype="int32")
+        distances = ops.abs(steps[:, None] - ops.arange(ops.shape(facts)[1], dtype="int32"))
+        narrowness = ops.softplus(ops.cast(query[..., -1:], "float32"))
+        scores = ops.cast(fit, "float32") - narrowness * ops.cast(distances, "float32")
+        weights = softmax(ops.where(ops.swapaxes(is_fact, 1, 2) > 0, scores, MASKED_LOGIT))
+        context = ops.matmul(ops.cast(weights, facts.dtype), facts)
+        return self.combine(ops.concatenate([outputs, context], -1))
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {
-            "kernel_regularizer": keras.regularizers.serialize(self.kernel_regularizer)
+            "kernel_regularizer": keras.regularizers.serialize(self.kernel_regularizer),
+            "always_gru": self.always_gru,
         }

@@ -31,6 +31,15 @@ class Projection(keras.layers.Dense):
         return ops.reshape(outputs, (*ops.shape(inputs)[:-1], self.units))
 
 
+def has_fixed_shapes() -> bool:
+    """Whether a tensor's shape may not depend on values, as on JAX or under XLA."""
+    if keras.backend.backend() != "tensorflow":
+        return keras.backend.backend() == "jax"
+    import tensorflow as tf
+
+    return tf.__internal__.get_enclosing_xla_context() is not None
+
+
 def weights_from(mask: Any, inputs: Any) -> Any:
     """Returns `mask` as zeros and ones that multiply `inputs`. No mask gives all ones."""
     if mask is None:

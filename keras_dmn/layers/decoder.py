@@ -30,8 +30,8 @@ class Decoder(keras.layers.Layer):
 
         Returns:
             `targets` `(batch, steps)`, float32 `logits` `(batch, steps, classes)`, and `weights`
-            `(batch, steps)`, which are 1 up to the answer's end. They are all 0 for an answer that
-            this layer cannot produce.
+            `(batch, steps)`, which are 1 up to the answer's end. Where this layer cannot say the
+            right word, the target is -1 and the weight 0.
         """
         answer = ops.cast(answer, "int32")
         ids = ops.pad(answer, [(0, 0), (0, 1)])[:, : self.max_words]
@@ -40,11 +40,11 @@ class Decoder(keras.layers.Layer):
         targets = self._to_classes(state, ids)
 
         length = ops.sum(ops.cast(answer > 0, "int32"), 1, keepdims=True)
-        is_possible = ops.all(targets >= 0, 1, keepdims=True) & (length > 0)
-        is_possible &= length <= self.max_words
         steps = ops.expand_dims(ops.arange(ops.shape(ids)[1]), 0)
-        weights = ops.cast(is_possible & (steps <= length), "float32")
-        return ops.maximum(targets, 0), _never_empty(logits, previous), weights
+        is_cut_off = (length > self.max_words) & ops.equal(steps, self.max_words - 1)
+        targets = ops.where(is_cut_off, -1, targets)
+        weights = ops.cast((length > 0) & (steps <= length) & (targets >= 0), "float32")
+        return targets, _never_empty(logits, previous), weights
 
     def generate(self, state: State) -> tuple[Any, Any]:
         """Returns the greedy answer's ids `(batch, max_words)` and its probability `(batch,)`."""

@@ -4,7 +4,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_dmn.layers.base import ExplicitMaskLayer
+from keras_dmn.layers.base import ExplicitMaskLayer, has_fixed_shapes
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
@@ -27,21 +27,27 @@ class DistinctSentences(ExplicitMaskLayer):
     def call(self, story: Any) -> tuple[Any, Any]:
         batch, sentences, width = ops.shape(story)
         rows = ops.reshape(story, (-1, width))
-        if keras.backend.backend() == "jax":
-            places = ops.arange(batch * sentences, dtype="int32")
-        else:
-            # Sorting by a hash makes equal rows neighbours. A collision only lets a repeat through.
-            multipliers = ops.take(_MULTIPLIERS, ops.arange(width) % len(_MULTIPLIERS))
-            order = ops.argsort(ops.sum(rows * multipliers, 1) % _PRIME)
-            rows = ops.take(rows, order, axis=0)
-            is_new = ops.any(ops.not_equal(rows, ops.pad(rows + 1, [(1, 0), (0, 0)])[:-1] - 1), 1)
-            places = ops.take(ops.cumsum(ops.cast(is_new, "int32")) - 1, ops.argsort(order))
-            rows = ops.take(rows, ops.nonzero(is_new)[0], axis=0)
-        return ops.expand_dims(rows, 0), ops.reshape(places, (batch, sentences))
+        chosen, places = distinct_rows(rows)
+        distinct = ops.expand_dims(ops.take(rows, chosen, axis=0), 0)
+        return distinct, ops.reshape(places, (batch, sentences))
 
     def compute_output_spec(self, story: Any) -> tuple[Any, Any]:
         distinct = keras.KerasTensor((1, None, story.shape[2]), story.dtype)
         return distinct, keras.KerasTensor(story.shape[:2], "int32")
+
+
+def distinct_rows(rows: Any) -> tuple[Any, Any]:
+    """Returns the index of one row of each kind, and each row's place among those."""
+    count, width = ops.shape(rows)
+    if has_fixed_shapes():
+        return ops.arange(count, dtype="int32"), ops.arange(count, dtype="int32")
+    # Sorting by a hash makes equal rows neighbours. A collision only lets a repeat through.
+    multipliers = ops.take(_MULTIPLIERS, ops.arange(width) % len(_MULTIPLIERS))
+    order = ops.argsort(ops.sum(rows * multipliers, 1) % _PRIME)
+    rows = ops.take(rows, order, axis=0)
+    is_new = ops.any(ops.not_equal(rows, ops.pad(rows + 1, [(1, 0), (0, 0)])[:-1] - 1), 1)
+    places = ops.take(ops.cumsum(ops.cast(is_new, "int32")) - 1, ops.argsort(order))
+    return ops.take(order, ops.nonzero(is_new)[0]), places
 
 
 _PRIME = 1_000_003

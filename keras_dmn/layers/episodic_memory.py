@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -19,24 +20,35 @@ from keras_dmn.layers.gated_rnn import GatedRNN
 class EpisodicMemory(ExplicitMaskLayer):
     """Goes over the facts several times, and updates a memory from what each pass attended to.
 
-        z_i = [F_i∘q; F_i∘m; |F_i − q|; |F_i − m|]
-        g   = softmax over the story's facts of W2 tanh(W1 z_i + b1)
-        c   = the attention GRU's last state, or Σ_i g_i F_i
-        m   ← ReLU(Wᵗ [m; c; q] + bᵗ), or GRU(c, m)
+        z_i = [F_i∘q; F_i∘m; |F_i − q|; |F_i − m|], and optionally [F_i; m; q] and [F_iᵀWq; F_iᵀWm]
+        s_i = W2 tanh(W1 z_i + b1) + b2
 
-    The memory starts as the question, and all passes share the gate's weights. From Xiong et al.
-    2016, arXiv 1603.01417.
+        episode   attention_gru   g = softmax(s);  h ← g_i h̃ + (1 − g_i) h;  c = the last h
+                  gated_gru       g = σ(s);  h ← g_i GRU(F_i, h) + (1 − g_i) h;  c = the last h
+                  weighted_sum    g = softmax(s);  c = Σ_i g_i F_i
+        update    untied_relu     m ← ReLU(Wᵗ [m; c; q] + bᵗ)
+                  gru             m ← GRU(c, m)
+
+    The memory starts as the question, and all passes share the gate's weights. The defaults are
+    from Xiong et al. 2016, arXiv 1603.01417, and the rest from Kumar et al. 2016, arXiv 1506.07285.
 
     Args:
         units: The size of a fact, of the question and of the memory.
         passes: How many times the facts are read.
-        episode: `"attention_gru"`, or the `"weighted_sum"` that it replaced.
-        update: `"untied_relu"`, with weights for each pass, or the one `"gru"` that it replaced.
+        episode: `"attention_gru"`, `"gated_gru"` or `"weighted_sum"`.
+        update: `"untied_relu"`, with weights for each pass, or one `"gru"`.
         kernel_regularizer: A regularizer for the weights, but not the biases.
+        plain_features: Whether the gate also sees the fact, the memory and the question themselves.
+        bilinear_features: Whether it also sees the two bilinear products.
+        bidirectional: Whether a second episode GRU reads backwards. The two results are joined.
+        end_of_passes: Whether a learned fact stands before the story's. Once it has a pass's top
+            score, the memory is final and the attention is 0. The layer then also returns the
+            scores `s`, from which that choice has to be taught.
 
     Shapes:
         facts `(batch, sentences, units)`, question `(batch, units)`, mask `(batch, sentences)`
-        -> memory `(batch, units)`, attention `(batch, passes, sentences)` in float32
+        -> memory `(batch, units)`, attention `(batch, passes, sentences)` in float32,
+        and with `end_of_passes` scores `(batch, passes, 1 + sentences)` in float32
 
     Example:
 
@@ -50,71 +62,136 @@ class EpisodicMemory(ExplicitMaskLayer):
         episode: str = "attention_gru",
         update: str = "untied_relu",
         kernel_regularizer: Any = None,
+        *,
+        plain_features: bool = False,
+        bilinear_features: bool = False,
+        bidirectional: bool = False,
+        end_of_passes: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.units = arguments.positive("units", units)
         self.passes = arguments.positive("passes", passes)
-        self.episode = arguments.one_of("episode", episode, ["attention_gru", "weighted_sum"])
+        episodes = ["attention_gru", "gated_gru", "weighted_sum"]
+        self.episode = arguments.one_of("episode", episode, episodes)
         self.update = arguments.one_of("update", update, ["untied_relu", "gru"])
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
+        self.plain_features, self.bilinear_features = plain_features, bilinear_features
+        self.bidirectional, self.end_of_passes = bidirectional, end_of_passes
+        if bidirectional and episode == "weighted_sum":
+            raise ValueError(
+                "A bidirectional episode must be a GRU, because a sum has no direction. "
+                f"Received: episode={episode!r}"
+            )
 
     def build(self, facts_shape: Any, question_shape: Any) -> None:
         units = self.units
         arguments.same_size(units, facts_shape, question_shape)
         shared = {"kernel_regularizer": self.kernel_regularizer, "dtype": self.dtype_policy}
-        # W1 is held in two halves, because the question's half is the same in every pass.
-        self.from_question = Projection(units, **shared)
-        self.from_question.build((None, 2 * units))
-        self.from_memory = Projection(units, use_bias=False, **shared)
-        self.from_memory.build((None, 2 * units))
-        self.score = Projection(1, use_bias=False, **shared)  # A softmax ignores a bias.
-        self.score.build((None, units))
 
-        if self.episode == "attention_gru":
-            self.project = Projection(2 * units, **shared)
-            self.project.build((None, units))
-            self.attention_gru = GatedRNN(units, has_update_gate=False, **shared)
-            self.attention_gru.build((None, None, 2 * units + 1))
+        def projection(inputs: int, outputs: int, **options: Any) -> Projection:
+            layer = Projection(outputs, **options, **shared)
+            layer.build((None, inputs))
+            return layer
+
+        def episode_gru() -> tuple[Projection, GatedRNN]:
+            gru = GatedRNN(units, has_update_gate=self.episode == "gated_gru", **shared)
+            gru.build((None, None, gru.input_size + 1))
+            return projection(units, gru.input_size), gru
+
+        # W1 is held in parts, because most are the same in every pass or for every fact.
+        compared = 2 * units + self.bilinear_features
+        self.from_question = projection(compared + self.plain_features * units, units)
+        self.from_memory = projection(compared, units, use_bias=False)
+        # A softmax ignores a bias.
+        self.score = projection(units, 1, use_bias=self.episode == "gated_gru")
+        if self.plain_features:
+            self.from_vectors = projection(2 * units, units, use_bias=False)
+        if self.bilinear_features:
+            self.bilinear = projection(units, units, use_bias=False)
+        if self.end_of_passes:
+            self.end_fact = self.add_weight(name="end_fact", shape=(1, 1, units))
+
+        if self.episode != "weighted_sum":
+            self.project, self.attention_gru = episode_gru()
+        if self.bidirectional:
+            self.backward_project, self.backward_gru = episode_gru()
+        episode_size = units * (1 + self.bidirectional)
         if self.update == "gru":
             self.memory_gru = keras.layers.GRUCell(
                 units, recurrent_regularizer=self.kernel_regularizer, **shared
             )
-            self.memory_gru.build((None, units))
+            self.memory_gru.build((None, episode_size))
         else:
-            self.updates = [Projection(units, "relu", **shared) for _ in range(self.passes)]
-            for update in self.updates:
-                update.build((None, 3 * units))
+            self.updates = [
+                projection(2 * units + episode_size, units, activation="relu")
+                for _ in range(self.passes)
+            ]
 
-    def call(self, facts: Any, question: Any, mask: Any = None) -> tuple[Any, Any]:
+    def call(self, facts: Any, question: Any, mask: Any = None) -> tuple[Any, ...]:
         is_fact = ops.cast(ops.squeeze(weights_from(mask, facts), -1), "float32")
-        memory, attention = question, []
-        comparison = _compare(facts, question)
-        question_half = self.from_question(comparison)
-        readable = self.project(facts) if self.episode == "attention_gru" else facts
-        for number in range(self.passes):
-            if number:
-                comparison = _compare(facts, memory)
-            scores = self.score(ops.tanh(question_half + self.from_memory(comparison)))
-            scores = ops.cast(ops.squeeze(scores, -1), "float32") + MASKED_LOGIT * (1 - is_fact)
-            gates = softmax(scores) * is_fact
-            memory = self._remember(number, memory, self._read(readable, gates), question)
-            attention.append(gates)
-        return memory, ops.stack(attention, 1)
+        if self.end_of_passes:
+            facts = ops.concatenate([ops.zeros_like(facts[:, :1]) + self.end_fact, facts], 1)
+            is_fact = ops.pad(is_fact, [(0, 0), (1, 0)], constant_values=1)
+        comparison = self._compare(facts, question)
+        same_in_each_pass = self.from_question(
+            ops.concatenate([comparison, facts], -1) if self.plain_features else comparison
+        )
+        read = self._reader(facts)
 
-    def _read(self, facts: Any, gates: Any) -> Any:
-        gates = ops.expand_dims(ops.cast(gates, facts.dtype), -1)
+        memories, attention, all_scores = [question], [], []
+        for number in range(self.passes):
+            memory = memories[-1]
+            if number:
+                comparison = self._compare(facts, memory)
+            hidden = same_in_each_pass + self.from_memory(comparison)
+            if self.plain_features:
+                vectors = self.from_vectors(ops.concatenate([memory, question], -1))
+                hidden += ops.expand_dims(vectors, 1)
+            scores = ops.cast(ops.squeeze(self.score(ops.tanh(hidden)), -1), "float32")
+            scores += MASKED_LOGIT * (1 - is_fact)
+            gates = (ops.sigmoid if self.episode == "gated_gru" else softmax)(scores) * is_fact
+            episode = read(ops.expand_dims(ops.cast(gates, facts.dtype), -1))
+            memories.append(self._remember(number, memory, episode, question))
+            attention.append(gates)
+            all_scores.append(scores)
+        if self.end_of_passes:
+            return _stopped(*(ops.stack(part, 1) for part in (memories, attention, all_scores)))
+        return memories[-1], ops.stack(attention, 1)
+
+    def _compare(self, facts: Any, vector: Any) -> Any:
+        beside = ops.expand_dims(vector, 1)
+        features = [facts * beside, ops.abs(facts - beside)]
+        if self.bilinear_features:
+            mapped = ops.expand_dims(self.bilinear(vector), 1)
+            features.append(ops.sum(facts * mapped, -1, keepdims=True))
+        return ops.concatenate(features, -1)
+
+    def _reader(self, facts: Any) -> Callable[[Any], Any]:
+        """Returns a function from gates to the episode. The facts are projected only once."""
         if self.episode == "weighted_sum":
-            return ops.sum(gates * facts, 1)
-        return self.attention_gru(ops.concatenate([facts, gates], -1))
+            return lambda gates: ops.sum(gates * facts, 1)
+        forward = self.project(facts)
+        backward = self.backward_project(facts) if self.bidirectional else None
+
+        def read(gates: Any) -> Any:
+            episode = self.attention_gru(ops.concatenate([forward, gates], -1))
+            if backward is None:
+                return episode
+            steps = ops.flip(ops.concatenate([backward, gates], -1), 1)
+            return ops.concatenate([episode, self.backward_gru(steps)], -1)
+
+        return read
 
     def _remember(self, number: int, memory: Any, episode: Any, question: Any) -> Any:
         if self.update == "gru":
             return self.memory_gru(episode, [memory])[0]
         return self.updates[number](ops.concatenate([memory, episode, question], -1))
 
-    def compute_output_spec(self, facts: Any, question: Any, mask: Any = None) -> tuple[Any, Any]:
-        return memory_output_spec(self, facts)
+    def compute_output_spec(self, facts: Any, question: Any, mask: Any = None) -> tuple[Any, ...]:
+        batch, sentences, _ = facts.shape
+        scores = keras.KerasTensor((batch, self.passes, sentences and sentences + 1), "float32")
+        return memory_output_spec(self, facts) + (scores,) * self.end_of_passes
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {
@@ -123,9 +200,17 @@ class EpisodicMemory(ExplicitMaskLayer):
             "episode": self.episode,
             "update": self.update,
             "kernel_regularizer": keras.regularizers.serialize(self.kernel_regularizer),
+            "plain_features": self.plain_features,
+            "bilinear_features": self.bilinear_features,
+            "bidirectional": self.bidirectional,
+            "end_of_passes": self.end_of_passes,
         }
 
 
-def _compare(facts: Any, vector: Any) -> Any:
-    vector = ops.expand_dims(vector, 1)
-    return ops.concatenate([facts * vector, ops.abs(facts - vector)], -1)
+def _stopped(memories: Any, attention: Any, scores: Any) -> tuple[Any, Any, Any]:
+    """Discards the passes from the first that chose the end. Their scores can still be taught."""
+    chose_end = ops.cast(ops.equal(ops.argmax(scores, -1), 0), "int32")
+    is_read = ops.cast(ops.equal(ops.cumsum(chose_end, 1), 0), "int32")
+    is_last = ops.one_hot(ops.sum(is_read, 1), memories.shape[1], dtype=memories.dtype)
+    memory = ops.sum(memories * ops.expand_dims(is_last, -1), 1)
+    return memory, attention[..., 1:] * ops.expand_dims(ops.cast(is_read, "float32"), -1), scores

@@ -4,7 +4,7 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
-from keras_dmn.layers.base import ExplicitMaskLayer, weights_from
+from keras_dmn.layers.base import ExplicitMaskLayer, Projection, weights_from
 from keras_dmn.layers.skipping_gru import SkippingGRU
 
 
@@ -18,6 +18,8 @@ class WordGRU(ExplicitMaskLayer):
     Args:
         units: The size of the state.
         kernel_regularizer: A regularizer for the weights, but not the biases.
+        bidirectional: Whether a second GRU reads backwards. Its state at a sentence's first word
+            is joined to the other, and both are projected to `units`.
 
     Shapes:
         words `(batch, words, D)`, mask `(batch, words)` -> `(batch, units)`, or
@@ -29,21 +31,34 @@ class WordGRU(ExplicitMaskLayer):
         question = WordGRU(80)(embedding(question_ids), mask=question_ids > 0)
     """
 
-    def __init__(self, units: int, kernel_regularizer: Any = None, **kwargs: Any) -> None:
+    def __init__(
+        self, units: int, kernel_regularizer: Any = None, bidirectional: bool = False, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.units = arguments.positive("units", units)
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
+        self.bidirectional = bidirectional
 
     def build(self, input_shape: Any) -> None:
-        self.gru = SkippingGRU(self.units, self.kernel_regularizer, dtype=self.dtype_policy)
+        shared = {"kernel_regularizer": self.kernel_regularizer, "dtype": self.dtype_policy}
+        self.gru = SkippingGRU(self.units, **shared)
         self.gru.build((None, None, input_shape[-1]))
+        if self.bidirectional:
+            self.backward_gru = SkippingGRU(self.units, go_backwards=True, **shared)
+            self.backward_gru.build((None, None, input_shape[-1]))
+            self.merge = Projection(self.units, **shared)
+            self.merge.build((None, 2 * self.units))
 
     def call(self, words: Any, mask: Any = None) -> Any:
-        batch = ops.shape(words)[0]
+        batch, shape = ops.shape(words)[0], (*ops.shape(words)[:-1], self.units)
+        steps = ops.reshape(words, (batch, -1, words.shape[-1]))
         is_word = ops.reshape(weights_from(mask, words), (batch, -1, 1))
-        states = self.gru(ops.reshape(words, (batch, -1, words.shape[-1])), is_word)
         # Padding repeats the state, so the last column holds it as it was after the last word.
-        return ops.reshape(states, (*ops.shape(words)[:-1], self.units))[..., -1, :]
+        states = ops.reshape(self.gru(steps, is_word), shape)[..., -1, :]
+        if not self.bidirectional:
+            return states
+        backward = ops.reshape(self.backward_gru(steps, is_word), shape)[..., 0, :]
+        return self.merge(ops.concatenate([states, backward], -1))
 
     def compute_output_shape(self, input_shape: Any) -> tuple[Any, ...]:
         return (*input_shape[:-2], self.units)
@@ -52,4 +67,5 @@ class WordGRU(ExplicitMaskLayer):
         return super().get_config() | {
             "units": self.units,
             "kernel_regularizer": keras.regularizers.serialize(self.kernel_regularizer),
+            "bidirectional": self.bidirectional,
         }

@@ -1,102 +1,145 @@
 """Answers text with text, in one graph that serves stories of every length."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_dmn.data.chunks import chunks, to_columns
+from keras_dmn.data.chunks import Chunk, checked
 from keras_dmn.data.records import to_record
+from keras_dmn.data.tables import to_table
 from keras_dmn.errors import DataError
 from keras_dmn.models.answer import Answer
 from keras_dmn.preprocessing import ragged, tokenizer
 from keras_dmn.preprocessing.batching import group_by_length
-from keras_dmn.preprocessing.words import STORIES, TEXTS, Words, longest_sentence, split_words
+from keras_dmn.preprocessing.parsing import with_heads
+from keras_dmn.preprocessing.words import TEXTS, WORDS, Words, longest_sentence, split_words
 
 if TYPE_CHECKING:
     from keras_dmn.models.memory_network import MemoryNetwork
+
+Outputs = dict[str, tf.Tensor]
 
 
 class Answerer:
     """Joins a model's preprocessor, layers and decoding."""
 
     def __init__(self, model: "MemoryNetwork") -> None:
-        self._model = model
-        self.answer_batch = _in_graph(self._answer_batch, STORIES)
-        self.answer_texts = _in_graph(self._answer_texts, TEXTS)
+        self._model, self._preprocessor = model, model.require_preprocessor()
+        self.answer_text = _in_graph(self._answer_text, TEXTS, TEXTS)
+        self.answer_sentences = _in_graph(self._answer_sentences, TEXTS, TEXTS)
+        self.answer_rows = _in_graph(self._answer_rows, WORDS, tf.TensorSpec([None], tf.int64))
 
     def answer(self, story: Any, question: Any) -> Answer:
-        record = to_record({"story": story, "question": question}, place="")
-        if record.is_text:
-            texts = tf.constant([record.story]), tf.constant([record.question])
-            return _to_answers(self.answer_texts(*texts))[0]
-        columns = to_columns([record])
-        return _to_answers(self.answer_batch(columns["story"], columns["question"]))[0]
+        example = {"story": story, "question": question}
+        record = to_record(example, place="", question=self._preprocessor.question)
+        if self._model.parser:  # It has to run between the tokenizer and the layers.
+            chunk = checked(to_table([record]), False, self._preprocessor.keep_punctuation)
+            return self.answer_chunk(chunk, batch_size=1)[0]
+        in_one_call = self.answer_text if record.is_text else self.answer_sentences
+        texts = tf.constant([record.story] if record.is_text else record.story, tf.string)
+        return _to_answers(in_one_call(texts, tf.constant([record.question])), [record.question])[0]
 
     def answer_all(self, examples: Any, batch_size: int) -> Iterator[Answer]:
         """Yields an answer for each example, in order."""
-        for chunk in chunks(examples):
-            story, question = chunk.columns["story"], chunk.columns["question"]
-            lengths = np.minimum(story.row_lengths(), self._model.max_sentences or np.inf)
-            widths = longest_sentence(chunk.words.story).numpy()
-            answers: dict[int, Answer] = {}
-            for rows in group_by_length(lengths, widths, batch_size):
-                outputs = self.answer_batch(tf.gather(story, rows), tf.gather(question, rows))
-                answers.update(zip(rows, _to_answers(outputs), strict=True))
-            yield from (answers[row] for row in range(len(chunk)))
+        for chunk in self._preprocessor.read(examples):
+            yield from self.answer_chunk(chunk, batch_size)
 
-    def _answer_texts(self, story: tf.Tensor, question: tf.Tensor) -> dict[str, tf.Tensor]:
-        return self._answer_batch(tokenizer.sentences(story), question)
+    def answer_chunk(self, chunk: Chunk, batch_size: int) -> list[Answer]:
+        model, words = self._model, chunk.words
+        if model.parser:
+            words = with_heads(words, model.parser, model.max_sentences)
+        lengths = np.minimum(words.story.row_lengths(), model.max_sentences or np.inf)
+        questions = chunk.columns["question"].numpy()
+        answers: dict[int, Answer] = {}
+        for rows in group_by_length(lengths, longest_sentence(words.story).numpy(), batch_size):
+            found = _to_answers(self.answer_rows(words, rows), questions[rows])
+            answers.update(zip(rows, found, strict=True))
+        return [answers[row] for row in range(len(chunk))]
 
-    def _answer_batch(self, story: tf.RaggedTensor, question: tf.Tensor) -> dict[str, tf.Tensor]:
-        words = split_words(story, question)
-        return self.answer_words(words.without_refused())
+    def _answer_text(self, story: tf.Tensor, question: tf.Tensor) -> Outputs:
+        return self._answer_sentences(tokenizer.sentences(story).values, question)
 
-    def answer_words(self, words: Words) -> dict[str, tf.Tensor]:
+    def _answer_sentences(self, sentences: tf.Tensor, question: tf.Tensor) -> Outputs:
+        splits = tf.stack([0, tf.size(sentences, tf.int64)])
+        story = tf.RaggedTensor.from_row_splits(sentences, splits, validate=False)
+        words = split_words(story, question, None, self._preprocessor.keep_punctuation)
+        return self._answer(words.without_refused())
+
+    def _answer_rows(self, words: Words, rows: tf.Tensor) -> Outputs:
+        return self._answer(words.take(rows))
+
+    def answer_words(self, words: Words) -> Outputs:
         """Returns a padded tensor for each of the SavedModel's outputs."""
-        model, preprocessor = self._model, self._model.require_preprocessor()
+        outputs = self._answer(words)
+        del outputs["unknown_spellings"], outputs["unknown_owners"]
+        return outputs
+
+    def _answer(self, words: Words) -> Outputs:
+        model, preprocessor = self._model, self._preprocessor
         ids = preprocessor.encode(words, model.max_sentences)
-        outputs = model(
-            {"story": ragged.padded(ids.story), "question": ragged.padded(ids.question)}
+        found = model({name: ragged.padded(getattr(ids, name)) for name in model.input})
+        answer, confidence, attention = (
+            tf.convert_to_tensor(found[key]) for key in ("answer", "confidence", "attention")
         )
 
         read = ragged.last(words.sentences, model.max_sentences)
-        count = tf.cast(read.row_lengths(), tf.int32)
-        answer, confidence, attention = (
-            tf.convert_to_tensor(outputs[key]) for key in ("answer", "confidence", "attention")
-        )
-        return {
-            "answer": preprocessor.decode(answer, ids.unknown_spellings),
+        dropped = words.sentences.row_lengths() - read.row_lengths()
+        if model.has_word_facts:
+            read = ragged.last(words.story, model.max_sentences).merge_dims(1, 2)
+        sentences, owners = ragged.padded(read), ids.unknown_owners
+        outputs = {
             "confidence": confidence,
-            "sentences": ragged.padded(read),
-            "sentence_count": count,
-            "attention": attention,
-            "dropped_sentences": tf.cast(words.sentences.row_lengths(), tf.int32) - count,
-            "unknown_words": ids.unknown_counts,
+            "sentences": sentences,
+            "sentence_count": tf.cast(read.row_lengths(), tf.int32),
+            "attention": attention[..., : tf.shape(sentences)[1]],
+            "dropped_sentences": tf.cast(dropped, tf.int32),
+            "unknown_words": tf.math.unsorted_segment_sum(
+                tf.ones_like(owners, tf.int32), owners, read.nrows()
+            ),
+            "unknown_spellings": ids.unknown_spellings,
+            "unknown_owners": owners,
             "status": words.status,
         }
+        if not model.is_tagging:
+            return outputs | {"answer": preprocessor.decode(answer, ids.unknown_spellings)}
+        names = ["", *preprocessor.vocabulary[: preprocessor.answer_words]]
+        tags = tf.gather(names, answer[:, : tf.shape(sentences)[1]])
+        text = tf.strings.strip(tf.strings.reduce_join(tags, 1, separator=" "))
+        return outputs | {"answer": text, "tags": tags}
 
 
-def _in_graph(function: Any, story_spec: Any) -> Any:
+def _in_graph(function: Any, *signature: Any) -> Any:
     if keras.backend.backend() != "tensorflow":
         return function
-    return tf.function(function, input_signature=[story_spec, TEXTS], autograph=False)
+    return tf.function(function, input_signature=signature, autograph=False)
 
 
-def _to_answers(tensors: dict[str, tf.Tensor]) -> list[Answer]:
+def _to_answers(tensors: Outputs, questions: Iterable[bytes]) -> list[Answer]:
     outputs = {key: value.numpy() for key, value in tensors.items()}
     for status in filter(None, outputs["status"]):
         raise DataError(status.decode())
     return [
         Answer(
-            text=outputs["answer"][row].decode(errors="replace"),
+            text=_text(outputs["answer"][row]),
             confidence=float(outputs["confidence"][row]),
-            sentences=[s.decode(errors="replace") for s in outputs["sentences"][row, :count]],
+            sentences=list(map(_text, outputs["sentences"][row, :count])),
             attention=outputs["attention"][row, :, :count].copy(),
             dropped_sentences=int(outputs["dropped_sentences"][row]),
             unknown_words=int(outputs["unknown_words"][row]),
+            tags=list(map(_text, outputs["tags"][row, :count])) if "tags" in outputs else None,
+            question=_text(question),
+            unknown_spellings=tuple(
+                map(_text, outputs["unknown_spellings"][outputs["unknown_owners"] == row])
+            ),
         )
-        for row, count in enumerate(outputs["sentence_count"])
+        for row, (count, question) in enumerate(
+            zip(outputs["sentence_count"], questions, strict=True)
+        )
     ]
+
+
+def _text(value: bytes) -> str:
+    return value.decode(errors="replace")

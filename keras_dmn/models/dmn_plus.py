@@ -4,7 +4,8 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments, layers
-from keras_dmn.models.memory_network import MemoryNetwork, batch_inputs, vocabulary_sizes
+from keras_dmn.models.memory_network import MemoryNetwork
+from keras_dmn.models.wiring import batch_inputs, own_settings, sizes_of, word_embedding
 from keras_dmn.training.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -36,6 +37,9 @@ class DMNPlus(MemoryNetwork):
             takes only batches of ids.
         max_sentences: How many of a story's last sentences are read, or `None` for all.
         max_answer_words: The most tokens in an answer. Defaults to the preprocessor's, or to 1.
+        embedding_size: The size of word vectors that are projected to the model's. It is set by
+            the preprocessor's pretrained vectors.
+        freeze_embeddings: Whether training leaves the word vectors as they are.
         dropout: The rate on sentence vectors and before the answer.
         l2: The strength of the penalty on weights, but not on biases.
         sentence_encoder: `"positional"`, `"gru"`, or a layer called as `PositionalEncoding` is.
@@ -56,6 +60,8 @@ class DMNPlus(MemoryNetwork):
         vocabulary_size: int | None = None,
         max_sentences: int | None = 70,
         max_answer_words: int | None = None,
+        embedding_size: int | None = None,
+        freeze_embeddings: bool = False,
         dropout: float = 0.1,
         l2: float = 3e-4,
         sentence_encoder: str | keras.Layer = "positional",
@@ -65,24 +71,12 @@ class DMNPlus(MemoryNetwork):
         memory: keras.Layer | None = None,
         **kwargs: Any,
     ) -> None:
-        settings = {
-            "units": units,
-            "passes": passes,
-            "vocabulary_size": vocabulary_size,
-            "max_answer_words": max_answer_words,
-            "dropout": arguments.fraction("dropout", dropout),
-            "l2": l2,
-            "sentence_encoder": sentence_encoder,
-            "fusion": fusion,
-            "episode": episode,
-            "update": update,
-            "memory": memory,
-        }
-        ids, answer_ids, words = vocabulary_sizes(preprocessor, vocabulary_size, max_answer_words)
+        settings = own_settings(locals())
+        _, answer_ids, words = sizes_of(preprocessor, settings)
 
         # Layers
         penalty = keras.regularizers.L2(l2) if l2 else None
-        embed = layers.WordEmbedding(ids, units, penalty, name="embedding")
+        embed = word_embedding(preprocessor, settings, units, penalty)
         encoders = {
             "positional": layers.PositionalEncoding(),
             "gru": layers.WordGRU(units, penalty),

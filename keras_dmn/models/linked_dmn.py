@@ -5,8 +5,9 @@ from keras import ops
 
 from keras_dmn import arguments, layers
 from keras_dmn.layers.base import Projection, small_initializer
-from keras_dmn.models.memory_network import MemoryNetwork, batch_inputs, vocabulary_sizes
-from keras_dmn.training.recipe import JointRecipe
+from keras_dmn.models.memory_network import MemoryNetwork
+from keras_dmn.models.wiring import batch_inputs, own_settings, sizes_of, word_embedding
+from keras_dmn.training.recipe import ScheduledRecipe
 
 if TYPE_CHECKING:
     from keras_dmn.preprocessing.preprocessor import Preprocessor
@@ -33,6 +34,9 @@ class LinkedDMN(MemoryNetwork):
             takes only batches of ids.
         max_sentences: How many of a story's last sentences are read, or `None` for all.
         max_answer_words: The most tokens in an answer. Defaults to the preprocessor's, or to 1.
+        embedding_size: The size of word vectors that are projected to the model's. It is set by
+            the preprocessor's pretrained vectors.
+        freeze_embeddings: Whether training leaves the word vectors as they are.
         dropout: The rate on sentence vectors and before the answer.
         link_channels: The size of the links between mentions of a word, a multiple of 4. 0 leaves
             them out.
@@ -42,7 +46,7 @@ class LinkedDMN(MemoryNetwork):
         memory: A layer called as `EpisodicMemory` is, in place of `LinkedMemory`.
     """
 
-    recipe = JointRecipe()
+    recipe = ScheduledRecipe(disguises_words=True)
 
     def __init__(
         self,
@@ -53,6 +57,8 @@ class LinkedDMN(MemoryNetwork):
         vocabulary_size: int | None = None,
         max_sentences: int | None = 250,
         max_answer_words: int | None = None,
+        embedding_size: int | None = None,
+        freeze_embeddings: bool = False,
         dropout: float = 0.0,
         link_channels: int = 16,
         walk: bool = True,
@@ -61,19 +67,8 @@ class LinkedDMN(MemoryNetwork):
         memory: keras.Layer | None = None,
         **kwargs: Any,
     ) -> None:
-        settings = {
-            "units": arguments.positive("units", units),
-            "passes": passes,
-            "vocabulary_size": vocabulary_size,
-            "max_answer_words": max_answer_words,
-            "dropout": arguments.fraction("dropout", dropout),
-            "link_channels": link_channels,
-            "walk": walk,
-            "sentence_encoder": sentence_encoder,
-            "fusion": fusion,
-            "memory": memory,
-        }
-        ids, answer_ids, words = vocabulary_sizes(preprocessor, vocabulary_size, max_answer_words)
+        settings = own_settings(locals())
+        ids, answer_ids, words = sizes_of(preprocessor, settings)
         if link_channels < 0 or link_channels % 4:
             raise ValueError(
                 f"`link_channels` must be a multiple of 4. Received: link_channels={link_channels}"
@@ -81,7 +76,7 @@ class LinkedDMN(MemoryNetwork):
         role_units = units - units // 4
 
         # Layers
-        embed = layers.WordEmbedding(ids, role_units, name="embedding")
+        embed = word_embedding(preprocessor, settings, role_units)
         encode = arguments.layer("sentence_encoder", sentence_encoder, {"roles": None})
         fusions = {"neighbours": layers.NeighbourFusion(), None: None}
         fuse = arguments.layer("fusion", fusion, fusions)

@@ -1,31 +1,28 @@
 """Text to ids and back."""
 
 import functools
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+import inspect
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from keras_dmn import arguments
-from keras_dmn.data.chunks import chunks
-from keras_dmn.preprocessing import ragged, tokenizer
-from keras_dmn.preprocessing.batching import EncodedExamples, Rows, batch_dataset
-from keras_dmn.preprocessing.vocabulary import learn_vocabulary
+from keras_dmn.data.chunks import Chunk, chunks
+from keras_dmn.preprocessing import encoding, tokenizer
+from keras_dmn.preprocessing.batching import Block, EncodedExamples, batch_dataset
+from keras_dmn.preprocessing.parsing import with_heads
+from keras_dmn.preprocessing.vectors import read_vectors
+from keras_dmn.preprocessing.vocabulary import Survey
 from keras_dmn.preprocessing.words import Words
 
+MAX_VOCABULARY = 50_000
 _NO_SPACE = "\x01"  # A control character, which no token can contain.
-
-
-class Ids(NamedTuple):
-    """Examples as ragged ids. Id `vocabulary_size + n` is spelled `unknown_spellings[n]`."""
-
-    story: tf.RaggedTensor
-    question: tf.RaggedTensor
-    answer: tf.RaggedTensor
-    unknown_spellings: tf.Tensor
-    unknown_counts: tf.Tensor  # Distinct unknown words in each story and its question.
+_log = logging.getLogger("keras_dmn")
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
@@ -47,6 +44,18 @@ class Preprocessor:
         max_answer_words: The most tokens that an answer has.
         no_space_before: Punctuation that answers join to the token before it.
         no_space_after: Punctuation that answers join to the token after it.
+        capitalize: Whether an answer that has a space or ends in a mark begins with a capital.
+        keep_punctuation: Whether a story's punctuation marks are read as words.
+        spelling: Whether batches describe each story word's affixes and shape.
+        tagging: Whether every training example has a tag for each word.
+        single_sentences: Whether every training story is one sentence.
+        max_supporting: The most supporting facts that a training example has.
+        question: The question of an example that has none.
+
+    Attributes:
+        vectors: After `from_data` with `embeddings`, a row for each word of `vocabulary`. A new
+            model starts from them, and they are saved only as its weights.
+        vector_coverage: The share of the training data's tokens that have one of those.
     """
 
     def __init__(
@@ -56,6 +65,14 @@ class Preprocessor:
         max_answer_words: int = 1,
         no_space_before: Sequence[str] = (),
         no_space_after: Sequence[str] = (),
+        *,
+        capitalize: bool = False,
+        keep_punctuation: bool = False,
+        spelling: bool = False,
+        tagging: bool = False,
+        single_sentences: bool = False,
+        max_supporting: int = 0,
+        question: str | None = None,
     ) -> None:
         self.vocabulary = tuple(vocabulary)
         if answer_words is None:
@@ -64,6 +81,12 @@ class Preprocessor:
         self.max_answer_words = arguments.positive("max_answer_words", max_answer_words)
         self.no_space_before = tuple(no_space_before)
         self.no_space_after = tuple(no_space_after)
+        self.capitalize, self.keep_punctuation = capitalize, keep_punctuation
+        self.spelling, self.tagging = spelling, tagging
+        self.single_sentences, self.max_supporting = single_sentences, max_supporting
+        self.question = question
+        self.vectors: np.ndarray | None = None
+        self.vector_coverage: float | None = None
 
         folded = tokenizer.fold(tf.constant(self.vocabulary))
         if len(set(folded.numpy())) < len(self.vocabulary):
@@ -73,9 +96,41 @@ class Preprocessor:
         )
 
     @classmethod
-    def from_data(cls, examples: Any) -> Self:
-        """Learns the vocabulary of `examples`, which should be training data only."""
-        return cls(**learn_vocabulary(chunks(examples, require_answers=True)))
+    def from_data(
+        cls,
+        examples: Any,
+        *,
+        max_vocabulary: int = MAX_VOCABULARY,
+        embeddings: str | os.PathLike[str] | None = None,
+        keep_punctuation: bool | None = None,
+    ) -> Self:
+        """Learns the vocabulary of `examples`, which should be training data only.
+
+        Args:
+            max_vocabulary: The most words to know. The commonest are kept.
+            embeddings: A GloVe or word2vec text file, or a spaCy pipeline's name or folder. Its
+                other words fill the vocabulary up.
+            keep_punctuation: By default, only where some examples have tags.
+        """
+        survey = Survey(arguments.positive("max_vocabulary", max_vocabulary))
+        for chunk in chunks(examples, require_answers=True, keep_punctuation=True):
+            survey.add(chunk)
+        config, counts, total = survey.result(keep_punctuation)
+        words = config["vocabulary"]
+        if counts.sum() < total:
+            share = f"{counts.sum() / total:.1%} of the training data's tokens"
+            _log.info(f"The vocabulary is capped at {len(words):,} words, which are {share}.")
+        if embeddings is None:
+            return cls(**config)
+
+        more_words, table, is_found = read_vectors(embeddings, words, max_vocabulary - len(words))
+        result = cls(**config | {"vocabulary": words + more_words})
+        result.vectors, result.vector_coverage = table, float(counts[is_found].sum() / total)
+        _log.info(
+            f"{embeddings} has vectors for {is_found.sum():,} of {len(words):,} words, a coverage "
+            f"of {result.vector_coverage:.1%} of the tokens. It adds {len(more_words):,} words."
+        )
+        return result
 
     @property
     def vocabulary_size(self) -> int:
@@ -83,17 +138,26 @@ class Preprocessor:
         return len(self.vocabulary) + 1
 
     def batches(
-        self, examples: Any, batch_size: int = 128, max_sentences: int | None = None
+        self,
+        examples: Any,
+        batch_size: int = 128,
+        max_sentences: int | None = None,
+        parser: str | None = None,
     ) -> tf.data.Dataset:
         """Returns the examples in order, as padded batches for a model's `fit` or `predict`.
 
-        A batch has `story` (batch, sentences, words), `question` (batch, words), `answer` (batch,
-        words) and `task` (batch). With `max_sentences`, only the end of a longer story is kept.
+        A batch has `story` (batch, sentences, words), `question` and `answer` (batch, words),
+        `supporting` (batch, facts) and `task` (batch). The examples' ids are held in memory.
+
+        Args:
+            max_sentences: How many of a story's last sentences are kept, or `None` for all.
+            parser: A spaCy pipeline, which adds TreeDMN's `heads`. It is loaded only if an example
+                has none of its own.
         """
-        encoded = self.encode_all(examples, max_sentences, require_answers=False)
+        encoded = self.encode_all(examples, max_sentences, parser)
         starts = range(0, len(encoded), arguments.positive("batch_size", batch_size))
         rows = np.split(np.arange(len(encoded)), starts[1:])
-        return batch_dataset(lambda: map(encoded.batch, rows), len(rows))
+        return batch_dataset(lambda: map(encoded.batch, rows), len(rows), encoded)
 
     def decode(self, ids: Any, unknown_spellings: Any = ()) -> tf.Tensor:
         """Returns a string for each row of padded `ids`."""
@@ -102,7 +166,12 @@ class Preprocessor:
         text = tf.strings.reduce_join(tf.gather(spellings, ids), axis=-1, separator=" ")
         text = tf.strings.regex_replace(text, rf"[{tokenizer.UNSPACED}]\p{{M}}*", rf"\0{_NO_SPACE}")
         text = tf.strings.regex_replace(text, rf" ([{tokenizer.UNSPACED}])", r"\1")
-        return tf.strings.regex_replace(text, f"[ {_NO_SPACE}]*{_NO_SPACE} ?| +$", "")
+        text = tf.strings.regex_replace(text, f"[ {_NO_SPACE}]*{_NO_SPACE} ?| +$", "")
+        if not self.capitalize:
+            return text
+        initial = tf.strings.upper(tf.strings.regex_replace(text, r"^(.).*", r"\1"), "utf-8")
+        rest = tf.strings.regex_replace(text, r"^.", "", replace_global=False)
+        return tf.where(tf.strings.regex_full_match(text, r".*( .*|\p{P})"), initial + rest, text)
 
     @functools.cached_property
     def _spellings(self) -> list[str]:
@@ -113,67 +182,33 @@ class Preprocessor:
             for word in self.vocabulary
         ]
 
-    def encode(self, words: Words, max_sentences: int | None) -> Ids:
+    def read(self, examples: Any, require_answers: bool = False) -> Iterator[Chunk]:
+        """Checks examples, and splits them into the words that this preprocessor reads."""
+        return chunks(examples, require_answers, self.keep_punctuation, self.question)
+
+    def encode(self, words: Words, max_sentences: int | None) -> encoding.Ids:
         """Looks words up, inside the graph. Only the last `max_sentences` of a story are kept."""
-        story = ragged.last(words.story, max_sentences)
-        texts = [story.merge_dims(1, 2), words.question, words.answer]
-        typed = tf.concat([text.values for text in texts], 0)
-        owners = tf.concat([ragged.owners(text) for text in texts], 0)
-        folded = tokenizer.fold(typed)
-        ids = self.table.lookup(folded)
+        return encoding.encode(self, words, max_sentences)
 
-        places = tf.where(ids < 0)[:, 0]
-        owners = tf.gather(owners, places)
-        keys = tf.strings.join([tf.as_string(owners), tf.gather(folded, places)], " ")
-        distinct, numbers = tf.unique(keys)
-        ids = tf.tensor_scatter_nd_update(ids, places[:, None], self.vocabulary_size + numbers)
-        firsts = tf.math.unsorted_segment_min(tf.range(tf.size(keys)), numbers, tf.size(distinct))
-        first_places = tf.gather(places, firsts)
-
-        sizes = [tf.size(text.values, tf.int64) for text in texts]
-        story_ids, question_ids, answer_ids = tf.split(ids, tf.stack(sizes), num=3)
-        is_read = tf.cast(first_places < sizes[0] + sizes[1], tf.int32)
-        return Ids(
-            story.with_flat_values(story_ids),
-            words.question.with_values(question_ids),
-            words.answer.with_values(answer_ids),
-            tf.gather(typed, first_places),
-            tf.math.unsorted_segment_sum(is_read, tf.gather(owners, firsts), story.nrows()),
-        )
+    def encode_blocks(
+        self, found: Iterable[Chunk], max_sentences: int | None, parser: str | None
+    ) -> Iterator[Block]:
+        """Encodes every example once, so that epochs only have to pad."""
+        for chunk in found:
+            words = with_heads(chunk.words, parser, max_sentences) if parser else chunk.words
+            yield encoding.to_block(chunk, self.encode(words, max_sentences), bool(parser))
 
     def encode_all(
-        self, examples: Any, max_sentences: int | None, require_answers: bool = True
+        self, examples: Any, max_sentences: int | None, parser: str | None = None
     ) -> EncodedExamples:
-        """Checks and encodes every example once, so that epochs only have to pad."""
-        sentences, stories, questions, answers, tasks = [], [], [], [], []
-        for chunk in chunks(examples, require_answers):
-            ids = self.encode(chunk.words, max_sentences)
-            sentences.append(_to_numpy(ids.story.values))
-            stories.append(ids.story.row_lengths().numpy())
-            questions.append(_to_numpy(ids.question))
-            answers.append(_to_numpy(ids.answer))
-            tasks += [task.decode(errors="replace") for task in chunk.columns["task"].numpy()]
-        return EncodedExamples(
-            Rows.join(sentences),
-            np.concatenate(stories),
-            Rows.join(questions),
-            Rows.join(answers),
-            tasks,
-        )
+        return EncodedExamples(list(self.encode_blocks(self.read(examples), max_sentences, parser)))
 
     def get_config(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in inspect.signature(Preprocessor).parameters}
         return {
-            "vocabulary": list(self.vocabulary),
-            "answer_words": self.answer_words,
-            "max_answer_words": self.max_answer_words,
-            "no_space_before": list(self.no_space_before),
-            "no_space_after": list(self.no_space_after),
+            k: list(value) if isinstance(value, tuple) else value for k, value in values.items()
         }
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         return cls(**config)
-
-
-def _to_numpy(ids: tf.RaggedTensor) -> tuple[np.ndarray, np.ndarray]:
-    return ids.values.numpy(), ids.row_lengths().numpy()

@@ -11,8 +11,8 @@ def keep(rows: tf.RaggedTensor, is_kept: tf.Tensor) -> tf.RaggedTensor:
     return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
 
 
-def last(rows: tf.RaggedTensor, count: int | None) -> tf.RaggedTensor:
-    """Keeps the last `count` items of each row, or all of them for `None`."""
+def last(rows: tf.RaggedTensor, count: int | tf.Tensor | None) -> tf.RaggedTensor:
+    """Keeps the last `count` items of each row, or all for `None`. Each row may have its own."""
     if count is None:
         return rows
     ends = rows.row_limits()
@@ -31,4 +31,6 @@ def padded(rows: tf.RaggedTensor) -> tf.Tensor:
     dense = rows.to_tensor()
     missing = tf.maximum(1 - tf.shape(dense), 0)
     paddings = tf.stack([tf.zeros_like(missing), missing], 1)
-    return tf.pad(dense, paddings, constant_values=tf.zeros([], dense.dtype))
+    result = tf.pad(dense, paddings, constant_values=tf.zeros([], dense.dtype))
+    result.set_shape([None] * (rows.ragged_rank + 1) + rows.flat_values.shape[1:])
+    return result

@@ -64,7 +64,11 @@ def tokens(texts: tf.Tensor) -> tf.RaggedTensor:
 def words(texts: tf.Tensor) -> tf.RaggedTensor:
     """Splits each text into its tokens, as typed, leaving out punctuation."""
     found = tokens(texts)
-    return ragged.keep(found, ~tf.strings.regex_full_match(found.values, r"\p{P}\p{M}*"))
+    return ragged.keep(found, ~is_punctuation(found.values))
+
+
+def is_punctuation(typed: tf.Tensor) -> tf.Tensor:
+    return tf.strings.regex_full_match(typed, r"(\p{P}\p{M}*)+")
 
 
 @_once_for_each_distinct

@@ -1,66 +1,136 @@
-"""Learns from training examples which words there are and how answers spell them."""
+"""Learns from training examples which words there are, and what the examples are like."""
 
+import itertools
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from keras_dmn.data.chunks import Chunk
 from keras_dmn.preprocessing import tokenizer
 
+# Past this many distinct words, the rarest are forgotten, so that a huge file needs no more memory.
+_MOST_COUNTED = 500_000
 
-def learn_vocabulary(chunks: Iterable[Chunk]) -> dict[str, Any]:
-    """Returns the arguments of a `Preprocessor`."""
-    in_answers: Counter[str] = Counter()
-    in_texts: Counter[str] = Counter()
-    tight_before: Counter[str] = Counter()
-    tight_after: Counter[str] = Counter()
-    longest_answer = 1
-    for chunk in chunks:
+
+class Survey:
+    """Counts over chunks that still have their punctuation."""
+
+    def __init__(self, max_vocabulary: int) -> None:
+        self._max_vocabulary = max_vocabulary
+        self._in_answers: Counter[str] = Counter()
+        self._in_texts: Counter[str] = Counter()
+        self._opening: Counter[str] = Counter()  # The first words of answers that are sentences.
+        self._tight_before: Counter[str] = Counter()
+        self._tight_after: Counter[str] = Counter()
+        self._questions: set[bytes] = set()
+        self._examples = self._tagged = 0
+        self._most = {"answer": 1, "story": 1, "supporting": 0}
+
+    def add(self, chunk: Chunk) -> None:
         words = chunk.words
-        in_texts += _count(tf.concat([words.story.flat_values, words.question.values], 0))
-        in_answers += _count(words.answer.values)
-        answers = zip(chunk.columns["answer"].numpy(), words.answer.to_list(), strict=True)
-        for answer, tokens in answers:
-            longest_answer = max(longest_answer, len(tokens))
-            _vote_on_spacing(answer, tokens, tight_before, tight_after)
+        self._in_texts.update(
+            _count(tf.concat([words.story.flat_values, words.question.values], 0))
+        )
+        self._in_answers.update(_count(words.answer.values))
+        for counts in (self._in_texts, self._in_answers, self._opening):
+            _forget_rarest(counts, max(_MOST_COUNTED, 4 * self._max_vocabulary))
+        self._examples += len(chunk)
+        self._tagged += int(chunk.is_tagged.sum())
+        if len(self._questions) < 2:
+            self._questions.update(chunk.columns["question"].numpy())
+        for name, rows in (chunk.columns | {"answer": words.answer}).items():
+            if name in self._most:
+                self._most[name] = max(self._most[name], int(np.max(rows.row_lengths())))
 
-    # A word's first spelling wins: the commonest in answers, or else the commonest in texts.
-    typed = [*_commonest_first(in_answers), *_commonest_first(in_texts)]
-    folded = tokenizer.fold(tf.constant(typed)).numpy()
-    spellings: dict[bytes, str] = {}
-    for key, spelling in zip(folded, typed, strict=True):
-        spellings.setdefault(key, spelling)
-    return {
-        "vocabulary": list(spellings.values()),
-        "answer_words": len(set(folded[: len(in_answers)])),
-        "max_answer_words": longest_answer,
-        "no_space_before": sorted(+tight_before),
-        "no_space_after": sorted(+tight_after),
-    }
+        rows = np.flatnonzero((words.answer.row_lengths().numpy() > 1) & ~chunk.is_tagged)
+        texts, answers = (tf.gather(x, rows) for x in (chunk.columns["answer"], words.answer))
+        for text, tokens in zip(texts.numpy(), answers.to_list(), strict=True):
+            if b" " in text or not tokens[-1].decode(errors="replace").isalnum():
+                self._opening[tokens[0].decode(errors="replace")] += 1
+            self._vote_on_spacing(text, tokens)
+
+    def _vote_on_spacing(self, answer: bytes, tokens: list[bytes]) -> None:
+        """Counts up where a mark touches its neighbour, as in "milk,key", and down where not."""
+        end = len(tokens[0])
+        for previous, token in itertools.pairwise(tokens):
+            start = max(answer.find(token, end), end)
+            for side, counts in ((previous, self._tight_after), (token, self._tight_before)):
+                if not (text := side.decode(errors="replace"))[0].isalnum():
+                    counts[text] += 1 if start == end else -1
+            end = start + len(token)
+
+    def result(self, keep_punctuation: bool | None) -> tuple[dict[str, Any], np.ndarray, int]:
+        """Returns a `Preprocessor`'s arguments, each of its words' counts, and that of all."""
+        keep_punctuation = self._tagged > 0 if keep_punctuation is None else keep_punctuation
+        in_texts = self._in_texts
+        if not keep_punctuation:
+            is_mark = tokenizer.is_punctuation(tf.constant(list(in_texts))).numpy()
+            in_texts = Counter(dict(itertools.compress(in_texts.items(), ~is_mark)))
+
+        # Where answers are sentences, a capital at the start says nothing about the word.
+        capitals = Counter({word: n for word, n in self._opening.items() if word[0].isupper()})
+        capitalize = capitals.total() > 0.9 * self._opening.total()
+        capitalize &= any(word.islower() for word in self._in_answers)
+        in_answers = self._in_answers - capitals if capitalize else self._in_answers
+
+        # A word's first spelling wins: the commonest in answers, or else the commonest in texts.
+        said = [*_commonest_first(in_answers), *_commonest_first(self._in_answers)]
+        typed = [*said, *_commonest_first(in_texts)]
+        keys = dict(zip(typed, tokenizer.fold(tf.constant(typed)).numpy(), strict=True))
+        spellings: dict[bytes, str] = {}
+        for spelling, key in keys.items():
+            spellings.setdefault(key, spelling)
+        answer_counts, counts = (
+            _by_key(typed_counts, keys) for typed_counts in (self._in_answers, in_texts)
+        )
+        counts += answer_counts
+
+        # Rare labels must not lose their place to the stories' words.
+        ranked = [*answer_counts.most_common(-(-self._max_vocabulary // 2)), *counts.most_common()]
+        kept = set(itertools.islice(dict(ranked), self._max_vocabulary))
+        vocabulary = {key: spelling for key, spelling in spellings.items() if key in kept}
+        config = {
+            "vocabulary": list(vocabulary.values()),
+            "answer_words": len(kept & answer_counts.keys()),
+            "max_answer_words": self._most["answer"],
+            "no_space_before": sorted(+self._tight_before),
+            "no_space_after": sorted(+self._tight_after),
+            "capitalize": capitalize,
+            "keep_punctuation": keep_punctuation,
+            "spelling": self._tagged > 0,
+            "tagging": self._tagged == self._examples,
+            "single_sentences": self._most["story"] == 1,
+            "max_supporting": self._most["supporting"],
+            "question": self._only_question(),
+        }
+        return config, np.array([counts[key] for key in vocabulary]), counts.total()
+
+    def _only_question(self) -> str | None:
+        question, *others = self._questions
+        return None if others else question.decode(errors="replace")
 
 
-def _count(tokens: tf.Tensor) -> Counter[str]:
+def _count(tokens: tf.Tensor) -> dict[str, int]:
     distinct, _, counts = tf.unique_with_counts(tokens)
     pairs = zip(distinct.numpy(), counts.numpy().tolist(), strict=True)
-    return Counter({token.decode(errors="replace"): count for token, count in pairs})
+    return {token.decode(errors="replace"): count for token, count in pairs}
+
+
+def _forget_rarest(counts: Counter[str], most: int) -> None:
+    if len(counts) > most:
+        kept = counts.most_common(most // 2)
+        counts.clear()
+        counts.update(dict(kept))
+
+
+def _by_key(counts: Counter[str], keys: dict[str, bytes]) -> Counter[bytes]:
+    result: Counter[bytes] = Counter()
+    for word in _commonest_first(counts):
+        result[keys[word]] += counts[word]
+    return result
 
 
 def _commonest_first(counts: Counter[str]) -> list[str]:
     return sorted(counts, key=lambda token: (-counts[token], token))
-
-
-def _vote_on_spacing(
-    answer: bytes, tokens: list[bytes], tight_before: Counter[str], tight_after: Counter[str]
-) -> None:
-    """Counts up where a mark touches its neighbour, as in "milk,key", and down where not."""
-    end = 0
-    for previous, token in zip([b"", *tokens], tokens, strict=False):
-        start = max(answer.find(token, end), end)
-        if previous:
-            vote = 1 if start == end else -1
-            for side, counts in ((previous, tight_after), (token, tight_before)):
-                if not (text := side.decode(errors="replace"))[0].isalnum():
-                    counts[text] += vote
-        end = start + len(token)

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from keras_dmn import limits
 from keras_dmn.preprocessing import ragged, tokenizer
+from keras_dmn.preprocessing.annotations import NO_HEAD, Annotations, annotate
 
 
 class Words(NamedTuple):
@@ -14,9 +15,13 @@ class Words(NamedTuple):
     sentences: tf.RaggedTensor  # (examples, sentences)
     has_words: tf.RaggedTensor  # Which of the given sentences are in `sentences`.
     story: tf.RaggedTensor  # (examples, sentences, words)
+    heads: tf.RaggedTensor  # The same, with `NO_HEAD` throughout a sentence that has no tree.
     question: tf.RaggedTensor  # (examples, words)
-    answer: tf.RaggedTensor  # (examples, tokens)
+    answer: tf.RaggedTensor  # (examples, tokens), which are the tags where an example has those.
     status: tf.Tensor
+
+    def take(self, rows: tf.Tensor) -> "Words":
+        return Words(*(tf.gather(part, rows) for part in self))
 
     def without_refused(self) -> "Words":
         """Empties the refused examples, so that one that is too large costs nothing more."""
@@ -25,6 +30,7 @@ class Words(NamedTuple):
         return self._replace(
             sentences=ragged.keep(self.sentences, sentence_is_accepted),
             story=ragged.keep(self.story, sentence_is_accepted),
+            heads=ragged.keep(self.heads, sentence_is_accepted),
             question=ragged.keep(
                 self.question, tf.gather(is_accepted, ragged.owners(self.question))
             ),
@@ -33,6 +39,15 @@ class Words(NamedTuple):
 
 STORIES = tf.RaggedTensorSpec([None, None], tf.string)
 TEXTS = tf.TensorSpec([None], tf.string)
+WORDS = Words(
+    sentences=STORIES,
+    has_words=tf.RaggedTensorSpec([None, None], tf.bool),
+    story=tf.RaggedTensorSpec([None, None, None], tf.string),
+    heads=tf.RaggedTensorSpec([None, None, None], tf.int32),
+    question=STORIES,
+    answer=STORIES,
+    status=TEXTS,
+)
 
 _SIZES = [
     ("the story", "bytes", limits.MAX_TEXT_BYTES),
@@ -44,21 +59,35 @@ _SIZES = [
 
 
 def split_words(
-    story: tf.RaggedTensor, question: tf.Tensor, answer: tf.Tensor | None = None
+    story: tf.RaggedTensor,
+    question: tf.Tensor,
+    answer: tf.Tensor | None = None,
+    keep_punctuation: bool = False,
+    given: Annotations | None = None,
 ) -> Words:
     """Splits stories, given as sentences, and skips any sentence that has no word."""
     count, sentence_total = tf.size(question), tf.size(story.values)
-    found = tokenizer.words(tf.concat([story.values, question], 0))
+    if given is None and not keep_punctuation:  # One call for both is quicker.
+        found = tokenizer.words(tf.concat([story.values, question], 0))
+        question_words = tf.gather(found, sentence_total + tf.range(count))
+    else:
+        found, question_words = tokenizer.tokens(story.values), tokenizer.words(question)
+    if given is not None:
+        annotated, faults = annotate(story.values, given, keep_punctuation)
+        found = annotated.words
+
     has_words = story.with_values(found.row_lengths()[:sentence_total] > 0)
     places = ragged.keep(story.with_values(tf.range(sentence_total)), has_words.values)
-    story_words = places.with_values(tf.gather(found, places.values))
-    question_words = tf.gather(found, sentence_total + tf.range(count))
+
+    def of_kept_sentences(rows: tf.Tensor | tf.RaggedTensor) -> tf.RaggedTensor:
+        return places.with_values(tf.gather(rows, places.values))
+
+    story_words = of_kept_sentences(found)
     if answer is None:
         no_rows = tf.zeros([count + 1], tf.int64)
         answer_tokens = tf.RaggedTensor.from_row_splits(question[:0], no_rows, validate=False)
     else:
         answer_tokens = tokenizer.tokens(answer)
-
     sizes = [
         tf.math.unsorted_segment_sum(
             tf.cast(tf.strings.length(story.values), tf.int64), ragged.owners(story), count
@@ -68,8 +97,24 @@ def split_words(
         question_words.row_lengths(),
         answer_tokens.row_lengths(),
     ]
-    sentences = places.with_values(tf.gather(story.values, places.values))
-    return Words(sentences, has_words, story_words, question_words, answer_tokens, _status(sizes))
+
+    if given is None:
+        heads = story_words.with_flat_values(tf.fill(tf.shape(story_words.flat_values), NO_HEAD))
+        status = _status(sizes)
+    else:
+        heads = of_kept_sentences(annotated.heads)
+        tags = of_kept_sentences(annotated.tags).merge_dims(1, 2)
+        is_tagged = tf.reduce_any(tags != "", 1)
+        rows = tf.range(count) + count * tf.cast(is_tagged, tf.int32)
+        answer_tokens = tf.gather(tf.concat([answer_tokens, tags], 0), rows)
+        status = _status([*sizes[:-1], tf.where(is_tagged, tf.zeros_like(sizes[-1]), sizes[-1])])
+        status = tf.where(status == "", _first_fault(story.with_values(faults)), status)
+    sentences = of_kept_sentences(story.values)
+    return Words(sentences, has_words, story_words, heads, question_words, answer_tokens, status)
+
+
+def _first_fault(faults: tf.RaggedTensor) -> tf.Tensor:
+    return ragged.padded(ragged.keep(faults, faults.values != ""))[:, 0]
 
 
 def _status(sizes: list[tf.Tensor]) -> tf.Tensor:

@@ -1,6 +1,5 @@
 """Writes SavedModel folders."""
 
-import functools
 import tempfile
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from keras_dmn.errors import ModelError
 from keras_dmn.models.answerer import Answerer
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.preprocessing.words import Words
+from keras_dmn.serving.requests import TEXT_INPUTS, TREE_INPUTS
 from keras_dmn.serving.signature import serve
 from keras_dmn.training import hardware
 
@@ -69,30 +69,32 @@ def _write(model: MemoryNetwork, path: Path) -> None:
             return Answerer(model).answer_words(words)
 
     weights = [(weight, weight.numpy()) for weight in model.weights]
-    answer = functools.partial(serve, answer_words, model.max_sentences)
+    names = TREE_INPUTS if "heads" in model.input else TEXT_INPUTS
     module = tf.Module()  # Only the table is tracked, which leaves Keras's own graphs out.
     module.table = preprocessor.table
     module.serve = tf.function(
-        lambda story, question: answer(story, question),
-        input_signature=[tf.TensorSpec([None], tf.string, name) for name in ("story", "question")],
+        lambda *texts: serve(answer_words, model, dict(zip(names, texts, strict=True))),
+        input_signature=[tf.TensorSpec([None], tf.string, name) for name in names],
         autograph=False,
     )
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     try:
         tf.saved_model.save(module, str(path), module.serve, options)
-        _write_warm_up(path / _WARM_UP_FILE, " ".join(preprocessor.vocabulary[:5]))
+        _write_warm_up(path / _WARM_UP_FILE, names)
     except tf.errors.OpError as error:
         raise OSError(f"{path.parent.parent} cannot be written: {error.message}") from error
 
 
-def _write_warm_up(path: Path, sentence: str) -> None:
+def _write_warm_up(path: Path, names: tuple[str, ...]) -> None:
     """The server runs these requests before it takes any, so that the first caller is not slow."""
     path.parent.mkdir()
+    story = "a b c d e\n" * 20
+    texts = {"story": story, "words": story, "heads": "2 0 2 5 3\n" * 20, "question": "a b c"}
     with tf.io.TFRecordWriter(str(path)) as writer:
         for batch_size in (1, 8):
             request = predict_pb2.PredictRequest()
             request.model_spec.signature_name = "serving_default"
-            for name, text in {"story": f"{sentence}\n" * 20, "question": sentence}.items():
-                request.inputs[name].CopyFrom(tf.make_tensor_proto([text.encode()] * batch_size))
+            for name in names:
+                request.inputs[name].CopyFrom(tf.make_tensor_proto([texts[name]] * batch_size))
             log = prediction_log_pb2.PredictLog(request=request)
             writer.write(prediction_log_pb2.PredictionLog(predict_log=log).SerializeToString())

@@ -5,9 +5,10 @@ from typing import Any
 
 import tensorflow as tf
 
-from keras_dmn import limits
-from keras_dmn.preprocessing import tokenizer
-from keras_dmn.preprocessing.words import Words, longest_sentence, split_words
+from keras_dmn.models.memory_network import MemoryNetwork
+from keras_dmn.preprocessing import ragged
+from keras_dmn.preprocessing.words import Words, longest_sentence
+from keras_dmn.serving.requests import read_request
 
 Outputs = dict[str, tf.Tensor]
 
@@ -17,53 +18,37 @@ _SLICES_SIDE_BY_SIDE = 4
 
 
 def serve(
-    answer_words: Callable[[Words], Outputs], max_sentences: int | None, story: Any, question: Any
+    answer_words: Callable[[Words], Outputs], model: MemoryNetwork, inputs: dict[str, tf.Tensor]
 ) -> Outputs:
     """Answers each example, or gives it a `status` and empty outputs."""
-    count = tf.size(question)
+    count = tf.size(inputs["question"])
     at_least_one = [[0, tf.maximum(1 - count, 0)]]
-    story, story_status = _screen(tf.pad(story, at_least_one, "CONSTANT", ""), "the story")
-    question = tf.pad(question, at_least_one, "CONSTANT", "")
-    question, question_status = _screen(question, "the question")
-    words = split_words(tokenizer.sentences(story), question)
-    status = words.status
-    for earlier in (question_status, story_status):
-        status = tf.where(earlier == "", status, earlier)
-    words = words._replace(status=status).without_refused()
+    inputs = {name: tf.pad(texts, at_least_one, "CONSTANT", "") for name, texts in inputs.items()}
+    words = read_request(inputs, model.require_preprocessor().keep_punctuation)
 
-    outputs = _in_slices(answer_words, words, max_sentences)
-    is_accepted = status == ""
+    outputs = _in_slices(answer_words, words, model)
+    is_accepted = words.status == ""
     outputs["answer"] = tf.where(is_accepted, outputs["answer"], "")
     outputs["confidence"] = tf.where(is_accepted, outputs["confidence"], 0.0)
     return {key: rows[:count] for key, rows in outputs.items()}
 
 
-def _screen(texts: tf.Tensor, subject: str) -> tuple[tf.Tensor, tf.Tensor]:
-    """Empties any text that should not reach a regular expression, and says why."""
-    size, limit = tf.strings.length(texts), limits.MAX_TEXT_BYTES
-    too_long = [f"{subject} has ", tf.as_string(size), f" bytes, and the limit is {limit}."]
-    status = tf.where(size > limit, tf.strings.join(too_long), "")
-    texts = tf.where(size > limit, "", texts)
-    is_text = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8") == texts
-    status = tf.where(is_text, status, f"{subject} is not UTF-8 text.")
-    return tf.where(is_text, texts, ""), status
-
-
 def _in_slices(
-    answer_words: Callable[[Words], Outputs], words: Words, max_sentences: int | None
+    answer_words: Callable[[Words], Outputs], words: Words, model: MemoryNetwork
 ) -> Outputs:
     """Spreads a batch over the cores, and keeps one huge story from padding all the others."""
-    lengths = tf.minimum(words.story.row_lengths(), max_sentences or limits.MAX_STORY_SENTENCES)
-    widths = tf.maximum(longest_sentence(words.story), 0)
+    read = ragged.last(words.story, model.max_sentences)
+    lengths, widths = read.row_lengths(), tf.maximum(longest_sentence(read), 0)
     count = tf.size(lengths, tf.int64)
-    columns = tf.maximum(tf.reduce_max(lengths), 1)
+    facts = read.merge_dims(1, 2).row_lengths() if model.has_word_facts else lengths
+    columns = tf.maximum(tf.reduce_max(facts), 1)
 
     def answer_from(start: tf.Tensor) -> tuple[tf.Tensor, Outputs]:
         size = _slice_size(lengths[start:], widths[start:])
-        rows = tf.range(start, start + size)
-        outputs = answer_words(Words(*(tf.gather(part, rows) for part in words)))
+        outputs = answer_words(words.take(tf.range(start, start + size)))
         missing = tf.cast(columns, tf.int32) - tf.shape(outputs["sentences"])[1]
-        outputs["sentences"] = tf.pad(outputs["sentences"], [[0, 0], [0, missing]], "CONSTANT", "")
+        for key in sorted({"sentences", "tags"} & outputs.keys()):
+            outputs[key] = tf.pad(outputs[key], [[0, 0], [0, missing]], "CONSTANT", "")
         outputs["attention"] = tf.pad(outputs["attention"], [[0, 0], [0, 0], [0, missing]])
         return start + size, outputs
 

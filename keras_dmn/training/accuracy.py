@@ -21,7 +21,7 @@ class AnswerAccuracy(keras.metrics.Metric):
     def update_state(self, targets: Any, logits: Any, weights: Any, task: Any = None) -> None:
         """Takes what `Decoder.score` returns, and each example's task number."""
         is_scored = weights > 0
-        is_wrong = is_scored & ops.not_equal(ops.cast(ops.argmax(logits, -1), "int32"), targets)
+        is_wrong = _is_wrong(targets, logits, weights)
         right = ops.cast(ops.any(is_scored, 1) & ~ops.any(is_wrong, 1), "float32")
         task = ops.zeros_like(right, "int32") if task is None else task
         self.right.assign_add(ops.segment_sum(right, task, limits.MAX_TASKS))
@@ -33,3 +33,20 @@ class AnswerAccuracy(keras.metrics.Metric):
     def counts(self) -> tuple[np.ndarray, np.ndarray]:
         """Returns the numbers of right answers and of examples, by task number."""
         return self.right.numpy().astype(int), self.seen.numpy().astype(int)
+
+
+class TokenAccuracy(keras.metrics.Mean):
+    """The share of words that get the right tag."""
+
+    def __init__(self, name: str = "token_accuracy") -> None:
+        super().__init__(name=name, dtype="float32")
+
+    def update_state(self, targets: Any, logits: Any, weights: Any) -> None:
+        # Given rows, Keras would weigh a word by the width of its batch.
+        is_right, is_word = ~_is_wrong(targets, logits, weights), ops.not_equal(targets, 0)
+        super().update_state(ops.ravel(is_right), ops.ravel(is_word))
+
+
+def _is_wrong(targets: Any, logits: Any, weights: Any) -> Any:
+    differs = ops.not_equal(ops.cast(ops.argmax(logits, -1), "int32"), targets)
+    return (targets < 0) | (differs & (weights > 0))

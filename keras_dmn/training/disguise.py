@@ -17,13 +17,12 @@ class Disguise:
     """Renames names to unknown words, and puts unknown words that mean nothing into sentences.
 
     Args:
-        examples: The training examples, from which the names are found.
-        vocabulary_size: The first id of an unknown word.
+        examples: Training examples, from which the names are found.
+        id_count: More than any id of the vocabulary or of a batch.
     """
 
-    def __init__(self, examples: EncodedExamples, vocabulary_size: int) -> None:
-        texts = (examples.sentences, examples.questions, examples.answers)
-        self._size = max(vocabulary_size, *(int(text.values.max()) + 1 for text in texts))
+    def __init__(self, examples: EncodedExamples, id_count: int) -> None:
+        self._size = id_count
         self.is_name = np.zeros(self._size, bool)
         self.is_name[list(find_names(examples))] = True
         # A word that most sentences have says little about any of them.

@@ -1,19 +1,120 @@
-"""Scores a model task by task."""
+"""Scores a model's answers task by task."""
 
+import dataclasses
+import importlib.util
+import logging
+import operator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+import tensorflow as tf
+
+from keras_dmn.data.chunks import Chunk
+from keras_dmn.errors import how_to_install
+from keras_dmn.models.answer import Answer
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.training.raw_examples import evaluation_batches
+from keras_dmn.preprocessing import tokenizer
+from keras_dmn.preprocessing.batching import natural_order
+from keras_dmn.training.raw_examples import check_answers
+
+_BATCH_SIZE = 128
+_LONGEST_LABEL = 5  # Tokens, in an answer without spaces.
 
 
-def score_by_task(model: MemoryNetwork, examples: Any) -> dict[str, Any]:
-    """Returns the number of `examples` and the `accuracy`, in all and for each of `tasks`."""
-    batches, task_names = evaluation_batches(model, examples, batch_size=None)
-    model.evaluate(batches, verbose=0)
-    right, seen = model.accuracy.counts()
+@dataclasses.dataclass(frozen=True)
+class Outcome:
+    """An answer beside the right one. `counts` has the parts and the wholes of `_SHARES`."""
 
-    def score(right: int, seen: int) -> dict[str, Any]:
-        return {"examples": int(seen), "accuracy": float(right / seen)}
+    place: str
+    task: str
+    answer: Answer
+    expected: str
+    supporting: list[int]
+    counts: Counter[str]
 
-    tasks = {name: score(right[n], seen[n]) for n, name in enumerate(task_names)}
-    return score(right.sum(), seen.sum()) | {"tasks": tasks}
+
+_SHARES = {
+    "accuracy": ("right", "examples"),
+    "token_accuracy": ("right_tags", "tags"),
+    "supporting_found": ("found", "supporting"),
+}
+
+
+def score_by_task(
+    model: MemoryNetwork, examples: Any, on_error: Callable[[Outcome], Any] = lambda _: None
+) -> dict[str, Any]:
+    """Returns the number of `examples` and the `accuracy`, in all and for each of `tasks`.
+
+    Tags add `token_accuracy`. Supporting facts add `supporting_found`, the share of them that had
+    the most attention in some pass. Answers that are sentences add `chrf` and `bleu`.
+    """
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    texts: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for chunk in model.require_preprocessor().read(examples, require_answers=True):
+        for outcome in _outcomes(model, check_answers(model, chunk, is_training=False)):
+            counts[outcome.task].update(outcome.counts)
+            texts[outcome.task].append((outcome.answer.text, outcome.expected))
+            if not outcome.counts["right"]:
+                on_error(outcome)
+    tasks = {task: _scores(counts[task], texts[task]) for task in sorted(counts, key=natural_order)}
+    if len(tasks) == 1:
+        return next(iter(tasks.values())) | {"tasks": tasks}
+    return _scores(sum(counts.values(), Counter()), []) | {"tasks": tasks}
+
+
+def _scores(counts: Counter[str], texts: list[tuple[str, str]]) -> dict[str, Any]:
+    scores: dict[str, Any] = {"examples": counts["examples"]}
+    scores |= {
+        k: counts[part] / counts[whole] for k, (part, whole) in _SHARES.items() if counts[whole]
+    }
+    if not texts or counts["sentences"] <= counts["examples"] / 2:
+        return scores
+    if not importlib.util.find_spec("sacrebleu"):
+        advice = how_to_install("translate")
+        logging.getLogger("keras_dmn").info(f"chrF and BLEU need sacrebleu. {advice}")
+        return scores
+    from sacrebleu.metrics import BLEU, CHRF
+
+    said, expected = zip(*texts, strict=True)
+    metrics = {"chrf": CHRF(), "bleu": BLEU(force=True)}
+    return scores | {
+        k: metric.corpus_score(said, [expected]).score for k, metric in metrics.items()
+    }
+
+
+def _outcomes(model: MemoryNetwork, chunk: Chunk) -> Iterator[Outcome]:
+    answers = model.answerer().answer_chunk(chunk, _BATCH_SIZE)
+    texts, is_tagged = tf.constant([answer.text for answer in answers]), chunk.is_tagged
+    said, wanted = _folded(tokenizer.tokens(texts)), _folded(chunk.words.answer)
+    said_tags = _folded(tf.strings.split(texts)) if is_tagged.any() else said
+    word_counts = chunk.words.story.row_lengths(axis=2).to_list()
+    columns = (chunk.columns[name].numpy() for name in ("task", "answer"))
+    rows = zip(answers, *columns, chunk.columns["supporting"].to_list(), strict=True)
+    for row, (answer, task, expected, supporting) in enumerate(rows):
+        counts = Counter(examples=1, right=int(said[row] == wanted[row]))
+        if is_tagged[row]:
+            unread = sum(word_counts[row][: answer.dropped_sentences])
+            counts["right"] = int(said_tags[row] == wanted[row])
+            counts["right_tags"] = sum(map(operator.eq, said_tags[row], wanted[row][unread:]))
+            counts["tags"] = len(wanted[row])
+        else:
+            counts["sentences"] = int(b" " in expected or len(wanted[row]) > _LONGEST_LABEL)
+        if supporting:
+            picked = _picked(answer, word_counts[row] if model.has_word_facts else None)
+            counts.update(found=len(picked & set(supporting)), supporting=len(set(supporting)))
+        task, expected = (text.decode(errors="replace") for text in (task, expected))
+        yield Outcome(chunk.places[row], task, answer, expected, supporting, counts)
+
+
+def _folded(tokens: tf.RaggedTensor) -> list[list[bytes]]:
+    return tokens.with_values(tokenizer.fold(tokens.values)).to_list()
+
+
+def _picked(answer: Answer, word_counts: list[int] | None) -> set[int]:
+    """Returns the story's sentences that had the most attention in a pass that read anything."""
+    tops = answer.attention[answer.attention.max(1) > 0].argmax(1)
+    if word_counts is not None:
+        tops = np.searchsorted(np.cumsum(word_counts[answer.dropped_sentences :]), tops, "right")
+    return set((tops + answer.dropped_sentences).tolist())

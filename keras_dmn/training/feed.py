@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dmn.preprocessing.batching import Batch, EncodedExamples, batch_dataset
+from keras_dmn.preprocessing.pools import Pools
 from keras_dmn.training.callbacks import TASK_ACCURACY_PREFIX
 from keras_dmn.training.disguise import Disguise
 
@@ -20,33 +21,37 @@ _LEAST_WEIGHT, _HIGHEST_ERROR = 0.015, 0.2
 class TrainingFeed(keras.callbacks.Callback):
     """Draws each epoch's batches from the seed and the epoch's number.
 
-    An epoch has every example once. With `balance`, it instead draws each example in proportion to
-    min(its task's last validation error, 20%) + 1.5%.
+    An epoch has every example once, shuffled a pool at a time. With `balance`, it instead draws
+    from one pool, each example in proportion to min(its task's last validation error, 20%) + 1.5%.
     """
 
     def __init__(
         self,
-        examples: EncodedExamples,
+        pools: Pools,
         batch_size: int,
         seed: int,
         shuffle: bool = True,
         balance: bool = False,
         disguise: Disguise | None = None,
+        by_words: bool = False,
     ) -> None:
         super().__init__()
-        self._examples, self._batch_size = examples, batch_size
+        self._pools, self._batch_size, self._by_words = pools, batch_size, by_words
         self._shuffle, self._balance, self._disguise = shuffle, balance, disguise
-        self._errors = np.full(len(examples.task_names), _HIGHEST_ERROR)
-        self._seed = seed
+        self._errors = np.full(len(pools.task_names), _HIGHEST_ERROR)
+        self._seed, self._epoch = seed, 0
         self._rng = np.random.default_rng(self._seed)
-        self.epoch_size = min(len(examples), _MOST_BALANCED_DRAWS) if balance else len(examples)
-        self._steps = len(self._groups(self._rng))
+        self.epoch_size = pools.example_count
+        if balance:
+            self.epoch_size = min(self.epoch_size, _MOST_BALANCED_DRAWS)
+        numbers = range(1 if balance else len(pools))
+        self._steps = sum(len(self._groups(pools[number], self._rng)) for number in numbers)
 
     def dataset(self) -> tf.data.Dataset:
-        return batch_dataset(self._batches, self._steps)
+        return batch_dataset(self._batches, self._steps, self._pools[0])
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self._rng = np.random.default_rng([self._seed, epoch])
+        self._rng, self._epoch = np.random.default_rng([self._seed, epoch]), epoch
         (dropout_rng,) = self._rng.spawn(1)
         # A model file lacks dropout's random state, which a resumed run needs to find again.
         for variable in self.model.non_trainable_variables if self.model else []:
@@ -58,20 +63,24 @@ class TrainingFeed(keras.callbacks.Callback):
 
     def follow(self, logs: Mapping[str, float]) -> None:
         """Takes the tasks' errors from an epoch's logs. Those not in them keep the top weight."""
-        for number, task in enumerate(self._examples.task_names):
+        for number, task in enumerate(self._pools.task_names):
             if (accuracy := logs.get(TASK_ACCURACY_PREFIX + task)) is not None:
                 self._errors[number] = min(1 - accuracy, _HIGHEST_ERROR)
 
-    def _groups(self, rng: np.random.Generator) -> list[np.ndarray]:
-        rows = np.arange(len(self._examples))
+    def _groups(self, pool: EncodedExamples, rng: np.random.Generator) -> list[np.ndarray]:
+        rows = np.arange(len(pool))
         if self._balance:
-            weights = (self._errors + _LEAST_WEIGHT)[self._examples.tasks]
+            weights = (self._errors + _LEAST_WEIGHT)[pool.tasks]
             rows = rng.choice(rows, self.epoch_size, p=weights / weights.sum())
-        return self._examples.group(rows, self._batch_size, rng if self._shuffle else None)
+        return pool.group(rows, self._batch_size, rng if self._shuffle else None, self._by_words)
 
     def _batches(self) -> Iterator[Batch]:
-        rng = self._rng
-        # Keras needs a fixed number of steps, and a random draw can make a batch more or fewer.
-        for rows in itertools.islice(itertools.cycle(self._groups(rng)), self._steps):
-            batch = self._examples.batch(rows)
-            yield self._disguise(batch, rng) if self._disguise else batch
+        rng, count = self._rng, len(self._pools)
+        order = rng.permutation(count) if self._shuffle else range(count)
+        for number in [self._epoch % count] if self._balance else order:
+            pool = self._pools[number]
+            groups = self._groups(pool, rng)
+            # Keras needs a fixed number of steps, and a random draw can make a batch more or fewer.
+            steps = self._steps if self._balance else len(groups)
+            for rows in itertools.islice(itertools.cycle(groups), steps):
+                yield self._disguise(pool.batch(rows), rng) if self._disguise else pool.batch(rows)

@@ -8,14 +8,19 @@ import tensorflow as tf
 from keras_dmn.layers import WordEmbedding
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.preprocessing import tokenizer
-from keras_dmn.preprocessing.preprocessor import Preprocessor
+from keras_dmn.preprocessing.preprocessor import MAX_VOCABULARY, Preprocessor
 
 
-def grown(model: MemoryNetwork, examples: Any, **changes: Any) -> MemoryNetwork:
+def grown(
+    model: MemoryNetwork, examples: Any, max_vocabulary: int = MAX_VOCABULARY, **changes: Any
+) -> MemoryNetwork:
     """Returns a copy of `model` with a new optimizer, that also knows the words of `examples`."""
     old = model.require_preprocessor()
-    preprocessor, old_ids = _merge(old, Preprocessor.from_data(examples))
-    if model.decoder.max_words < preprocessor.max_answer_words:
+    new = Preprocessor.from_data(
+        examples, max_vocabulary=max_vocabulary, keep_punctuation=old.keep_punctuation
+    )
+    preprocessor, old_ids = _merge(old, new)
+    if not model.is_tagging and model.decoder.max_words < preprocessor.max_answer_words:
         changes["max_answer_words"] = None
     result = model.rebuilt(preprocessor=preprocessor, **changes)
     for source, target in zip(model.layers, result.layers, strict=True):
@@ -31,6 +36,8 @@ def grown(model: MemoryNetwork, examples: Any, **changes: Any) -> MemoryNetwork:
         is_old = (rows >= 0) & (rows < source.vocabulary_size)
         if model.recipe.disguises_words:  # The model has learned what to do with unknown words.
             after[:] = before[-1]
+        elif source.table_units:  # Pretrained vectors have a scale of their own.
+            after *= before.std()
         after[:-1][is_old], after[-1] = before[rows[is_old]], before[-1]
         target.embeddings.assign(after)
 
@@ -62,12 +69,16 @@ def _merge(old: Preprocessor, new: Preprocessor) -> tuple[Preprocessor, np.ndarr
     answer_words = len(spellings)
     for key, spelling in old_words + new_words:
         spellings.setdefault(key, spelling)
-    merged = Preprocessor(
-        list(spellings.values()),
-        answer_words,
-        max(old.max_answer_words, new.max_answer_words),
-        sorted({*old.no_space_before, *new.no_space_before}),
-        sorted({*old.no_space_after, *new.no_space_after}),
-    )
+    changes = {
+        "vocabulary": list(spellings.values()),
+        "answer_words": answer_words,
+        "max_answer_words": max(old.max_answer_words, new.max_answer_words),
+        "no_space_before": sorted({*old.no_space_before, *new.no_space_before}),
+        "no_space_after": sorted({*old.no_space_after, *new.no_space_after}),
+        "capitalize": old.capitalize and new.capitalize,
+        "max_supporting": max(old.max_supporting, new.max_supporting),
+        "question": old.question if old.question == new.question else None,
+    }
+    merged = Preprocessor.from_config(old.get_config() | changes)
     old_ids = {key: number for number, (key, _) in enumerate(old_words, 1)}
     return merged, np.array([0] + [old_ids.get(key, -1) for key in spellings])

@@ -32,14 +32,13 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class JointRecipe(Recipe):
-    """AdamW with a warm-up and a decay to zero, on balanced tasks with names disguised."""
+class ScheduledRecipe(Recipe):
+    """AdamW with a warm-up and a decay to zero, on balanced tasks."""
 
     batch_size: int = 64
     learning_rate: float = 0.002
     patience: int | None = None  # The last errors go only as the rate falls.
     balances_tasks: bool = True
-    disguises_words: bool = True
 
     def epochs(self, examples: int, epoch_size: int, tasks: int) -> int:
         draws = max(3 * examples, 150_000 * math.sqrt(min(tasks, 20)))

@@ -10,7 +10,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_dmn.errors import DivergedError
+from keras_dmn.errors import DataError, DivergedError, ModelError
 from keras_dmn.models.loading import load_model
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.preprocessing.preprocessor import Preprocessor
@@ -85,10 +85,16 @@ def _follow_chief(strategy: tf.distribute.Strategy, folder: RunFolder) -> None:
 def _resumed_or_new_model(settings: RunSettings, folder: RunFolder, examples: Any) -> MemoryNetwork:
     if folder.steps:
         return load_model(folder.checkpoint_path)
-    if settings.start_from:
-        model = grown(load_model(settings.start_from), examples, **settings.model_options)
-    else:
-        model = settings.model_class(Preprocessor.from_data(examples), **settings.model_options)
+    options, preparing = settings.model_options, settings.preprocessor_options
+    try:
+        if settings.start_from:
+            model = grown(load_model(settings.start_from), examples, **preparing, **options)
+        else:
+            model = settings.model_class(Preprocessor.from_data(examples, **preparing), **options)
+    except (DataError, ModelError):
+        raise
+    except ValueError as error:  # Settings that do not go together, or not with this data.
+        raise ModelError(str(error)) from error
     recipe = dataclasses.replace(model.recipe, learning_rate=float(settings.learning_rate or 0))
     model.compile(recipe.optimizer())
     return model

@@ -8,13 +8,28 @@ from pathlib import Path
 from typing import Any
 
 from keras_dmn.data import simulator
-from keras_dmn.data.loading import is_tfds_name, load_for_training, load_joined
+from keras_dmn.data.loading import (
+    has_single_sentences,
+    is_tfds_name,
+    load_for_training,
+    load_joined,
+)
+from keras_dmn.data.readers.source import ReadOptions
 from keras_dmn.errors import ModelError
-from keras_dmn.models.catalogue import DEFAULT_MODEL, MODELS
+from keras_dmn.models.catalogue import MODELS
 from keras_dmn.models.loading import load_model, model_path
 from keras_dmn.training import hardware
 
 _BUILT_IN_EPOCHS = 10
+_FREE_IN_A_TRAINED_MODEL = {
+    "dropout",
+    "freeze_embeddings",
+    "l2",
+    "max_sentences",
+    "max_tree_depth",
+    "max_vocabulary",
+    "parser",
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,17 +47,38 @@ class RunSettings:
     precision: str | None = None
     start_from: str | None = None
     model_options: dict[str, Any] = dataclasses.field(default_factory=dict)
+    columns: dict[str, str] | None = None
+    question: str | None = None
+    encoding: str | None = None
+    classes: int | None = None
+    max_vocabulary: int | None = None
+    embeddings: str | None = None
+    keep_punctuation: bool | None = None
 
     @property
     def model_class(self) -> Any:
-        return MODELS[self.model or DEFAULT_MODEL]
+        return MODELS[self.model or self._default_model()]
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(self.columns, self.question, self.encoding, self.classes)
+
+    @property
+    def preprocessor_options(self) -> dict[str, Any]:
+        names = ("max_vocabulary", "embeddings", "keep_punctuation")
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def _default_model(self) -> str:
+        is_by_word = any(has_single_sentences(source, self.read_options) for source in self.data)
+        return "dmn" if is_by_word else "linked-dmn"
 
     def completed(self) -> "RunSettings":
         """Fills the defaults in, so that a run is never resumed with other ones unnoticed."""
-        model = self._starting_model_name() if self.start_from else self.model or DEFAULT_MODEL
+        model = self._starting_model_name() if self.start_from else self.model
+        model = model or self._default_model()
         recipe = MODELS[model].recipe
         for option in self.model_options.keys() - inspect.signature(MODELS[model]).parameters:
-            raise ModelError(f"{model} has no setting --{option}.")
+            raise ModelError(f"{model} has no setting {_flag(option)}.")
         return dataclasses.replace(
             self,
             model=model,
@@ -56,10 +92,10 @@ class RunSettings:
     def load_examples(self) -> tuple[Any, Any]:
         """Returns the training and the validation examples."""
         if self.data:
-            return load_for_training(self.data, self.validation)
+            return load_for_training(self.data, self.validation, self.read_options)
         examples = simulator.simulate(6000)
         if self.validation:
-            return examples, load_joined(self.validation, "validation")
+            return examples, load_joined(self.validation, "validation", self.read_options)
         return examples, simulator.simulate(600, seed=1)
 
     def description(self) -> dict[str, Any]:
@@ -67,6 +103,8 @@ class RunSettings:
         paths = {s: Path(s) for s in (*self.data, *self.validation) if not is_tfds_name(s)}
         if self.start_from:
             paths[self.start_from] = model_path(self.start_from)
+        if self.embeddings and Path(self.embeddings).expanduser().is_file():
+            paths[self.embeddings] = Path(self.embeddings)
         checksums = {}
         for source, path in paths.items():
             with path.expanduser().open("rb") as file:
@@ -79,9 +117,15 @@ class RunSettings:
         name = next(name for name, model in MODELS.items() if isinstance(start, model))
         if self.model not in (None, name):
             raise ModelError(f"{self.start_from} is a {name}, not a {self.model}. Omit --model.")
-        for option in ("units", "passes"):
-            if self.model_options.get(option) not in (None, start.get_config()[option]):
+        saved = start.get_config()
+        given = self.model_options | self.preprocessor_options
+        for option in sorted(given.keys() - _FREE_IN_A_TRAINED_MODEL):
+            if given[option] != saved.get(option):
                 raise ModelError(
-                    f"--{option} cannot change in a trained model. Omit it, or --from."
+                    f"{_flag(option)} cannot change in a trained model. Omit it, or --from."
                 )
         return name
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")

@@ -10,6 +10,8 @@ def is_text(data: Any) -> bool:
     data = getattr(data, "element_spec", data)
     if isinstance(data, list | tuple):
         return not data or is_text(data[0])
+    if hasattr(data, "read_tables") or hasattr(data, "columns"):  # `Examples`, or a pandas frame.
+        return True
     if isinstance(data, Mapping):
         question = next((v for k, v in data.items() if str(k).lower() == "question"), "")
         dtype = question.dtype if hasattr(question, "dtype") else np.asarray(question).dtype

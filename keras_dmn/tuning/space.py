@@ -14,7 +14,10 @@ _CHOICES = {
     "units": lambda units: [units * quarters // 4 for quarters in (2, 3, 4, 6, 8)],
     "passes": lambda passes: range(max(passes - 2, 1), passes + 2),
     "dropout": lambda rate: {0.0, 0.05, 0.1, 0.2, 0.3, rate},
-    "l2": lambda strength: [float(f"{strength * f:.3g}") for f in (0.03, 0.1, 0.3, 1, 3)],
+    "l2": lambda strength: {
+        strength,
+        *(float(f"{(strength or 1e-4) * factor:.3g}") for factor in (0.03, 0.1, 0.3, 1, 3)),
+    },
     "learning_rate": lambda rate: [rate * factor for factor in (0.25, 0.5, 1, 2, 4)],
     "batch_size": lambda size: [size // 4, size // 2, size, size * 2],
 }

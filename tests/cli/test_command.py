@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from keras_dmn_cli.main import run
 from keras_dmn_cli.printing import json_line, score_table
 
 STORY = ["--story", "Zoë took the key. Zoë ran to the barn.", "--question", "Where is the key?"]
+LABELS = {"fun": "NA", "dull": "007"}
 KEYS = {"answer", "confidence", "sentences", "attention", "dropped_sentences", "unknown_words"}
 
 
@@ -43,25 +46,65 @@ def test_train_with_no_data_shows_progress_and_ends_with_an_answer(demo):
     assert starts == ["Reading", "Training"] + ["epoch", "people"] * 3
 
 
-def test_ask(demo, here):
-    assert here("ask", demo[0], *STORY)[:2] == (0, "barn\n")
-    answer = json.loads(here("ask", demo[0] / "model.keras", *STORY, "--json")[1])
-    assert set(answer) == KEYS
-    assert answer["sentences"][0] == "Zoë took the key."
+def test_ask(demo, here, tmp_path):
+    code, output, _ = here("ask", demo[0], *STORY, "--plot", tmp_path / "a.png")
+    assert code == 0 and output.startswith("barn\nconfidence ") and "Zoë* took the key." in output
+    assert (tmp_path / "a.png").is_file()
 
 
-def test_evaluate(demo, here, write, examples):
-    wrong = examples[0] | {"answer": "Mars", "task": "odd"}
-    data = write("a.jsonl", json_lines(examples[:9])), write("b.jsonl", json_lines([wrong]))
-    assert json.loads(here("evaluate", demo[0], *data, "--json")[1]) == {
+def test_ask_keeps_asking_while_the_story_grows(demo, here, monkeypatch):
+    typed = ["Where is the key?", "", "a " * 501, "Zoë ran to the cellar. Where is the key?"]
+    typed += ["/new", "Where is the key?"]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(typed).encode())))
+    code, output, notes = here("ask", demo[0] / "model.keras", *STORY[:2], "--json")
+    answers = [json.loads(line) for line in output.splitlines()]
+    assert [(a["answer"], len(a["sentences"])) for a in answers] == [("barn", 2), ("cellar", 3)]
+    assert code == 0 and set(answers[0]) == KEYS
+    assert "has 501 words" in notes and "the story is empty" in notes
+
+
+def test_curves(demo, here, tmp_path):
+    assert here("curves", demo[0], tmp_path / "a.svg")[0] == 0
+    assert "people" in (tmp_path / "a.svg").read_text()
+
+
+def test_evaluate(demo, here, write, examples, tmp_path):
+    right = [example | {"supporting": []} for example in examples[:9]]
+    wrong = {"story": STORY[1], "question": STORY[3], "answer": "=Mars", "supporting": [0, 1]}
+    data = write("a.jsonl", json_lines(right)), write("odd.jsonl", json_lines([wrong]))
+    _, output, _ = here("evaluate", demo[0], *data, "--json", "--errors", tmp_path / "e.jsonl")
+    error = json.loads((tmp_path / "e.jsonl").read_text())
+    found = len({row.index(max(row)) for row in error["attention"]}) / 2
+    assert json.loads(output) == {
         "examples": 10,
         "accuracy": 0.9,
+        "supporting_found": found,
         "tasks": {
-            "odd": {"examples": 1, "accuracy": 0},
+            "odd": {"examples": 1, "accuracy": 0, "supporting_found": found},
             "people": {"examples": 5, "accuracy": 1},
             "things": {"examples": 4, "accuracy": 1},
         },
     }
+    assert (error["expected"], error["answer"]) == ("=Mars", "barn")
+    assert error["place"].endswith("odd.jsonl, line 1")
+
+    here("evaluate", demo[0], *data, "--errors", tmp_path / "e.csv")
+    (row,) = csv.DictReader(io.StringIO((tmp_path / "e.csv").read_text("utf-8-sig")))
+    assert row["expected"] == "'=Mars" and row["attention"].endswith(" Zoë ran to the barn.")
+    assert "is being read" in here("evaluate", demo[0], *data, "--errors", data[0])[2]
+
+
+def test_a_table_of_texts_and_labels_trains_with_a_fixed_question(here, write, tmp_path):
+    rows = "".join(f"{n} was {word};{label}\n" for n in range(40) for word, label in LABELS.items())
+    flags = ["--columns", "story=text,answer=label", "--question", "Good?", "--model", "dmn"]
+    flags += ["--units", 8, "--passes", 1, "--epochs", 30, "--learning-rate", 0.02]
+    assert (
+        here("train", write("a.csv", f"Text;Label\n{rows}"), *flags, "--out", tmp_path / "r")[0]
+        == 0
+    )
+    assert here("ask", tmp_path / "r", "--story", "7 was dull")[1].startswith("007\n")
+    _, output, _ = here("predict", tmp_path / "r", write("b.csv", "story\n3 was fun\n"))
+    assert json.loads(output)["answer"] == "NA"
 
 
 def test_predict_needs_no_answers_and_keeps_the_order(demo, here, write, examples):

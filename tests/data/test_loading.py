@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import keras_dmn
 from keras_dmn import DataError, limits
 from keras_dmn.data.loading import load_for_training
+from keras_dmn.data.readers.source import ReadOptions
 
 EXAMPLE = {
     "story": "Ada ran to the barn. Ada took the key.",
@@ -136,7 +137,9 @@ def test_tfds_names(write, tmp_path, monkeypatch):
     monkeypatch.setattr("tensorflow_datasets.core.constants.DATA_DIR", str(tmp_path / "tfds"))
     assert len(keras_dmn.load("babi/en_qa1")) == 18
     assert (tmp_path / "tfds" / "babi" / "en_qa1").is_dir()
-    train, validation = load_for_training(["babi/en_qa1", str(write("a.txt", babi_text(10, "x")))])
+    train, validation = load_for_training(
+        ["babi/en_qa1", str(write("a.txt", babi_text(10, "x")))], [], ReadOptions()
+    )
     assert (len(plain(train)), len(plain(validation))) == (36, 4)
     with pytest.raises(DataError, match="dev"):
         keras_dmn.load("babi/en_qa1", split="dev")

@@ -16,6 +16,8 @@ WORDS, FACTS, VECTOR, ASKED = (
     for shape in [(2, 3, 3, 8), (2, 3, 8), (2, 8), (2, 2, 8)]
 )
 ATTENTION = np.full((2, 4, 3), 0.2, "float32")
+HEADS = np.array([[[2, 0, 0], [0, 3, 1], [0, 0, 0]], [[0, 0, 0], [0, 0, 0], [0, 1, 0]]], "int32")
+NINE_FEATURES = {"plain_features": True, "bilinear_features": True, "update": "gru"}
 L2 = {"kernel_regularizer": keras.regularizers.L2(0.1)}
 
 # The layer, its arguments, its inputs, and its mask.
@@ -33,6 +35,19 @@ CASES = [
         IS_FACT,
     ),
     (layers.AnswerDecoder, {"vocabulary_size": 5, "max_words": 3, **L2}, [VECTOR, VECTOR], None),
+    (layers.AnswerDecoder, {"vocabulary_size": 5}, [VECTOR, VECTOR, FACTS], IS_FACT),
+    (layers.WordEmbedding, {"vocabulary_size": 5, "units": 8, "table_units": 3}, [STORY], None),
+    (layers.WordGRU, {"units": 6, "bidirectional": True}, [WORDS], IS_WORD),
+    (
+        layers.EpisodicMemory,
+        {"units": 8, "episode": "gated_gru", "bidirectional": True, **NINE_FEATURES},
+        [FACTS, VECTOR],
+        IS_FACT,
+    ),
+    (layers.TreeLSTM, {"units": 6, "max_depth": 1, **L2}, [WORDS, HEADS], IS_WORD),
+    (layers.StoryWords, {}, [STORY], IS_WORD),
+    (layers.WordwiseMemory, {"memory": layers.EpisodicMemory(8)}, [FACTS, VECTOR], IS_FACT),
+    (layers.TagDecoder, {"vocabulary_size": 5}, [FACTS, FACTS], IS_FACT),
     (layers.RoleEncoding, {"units": 6}, [WORDS], IS_WORD),
     (layers.WordMatching, {}, [STORY, QUESTION], None),
     (layers.WordLinks, {"channels": 4}, [FACTS, WORDS, ASKED, MATCHES], None),

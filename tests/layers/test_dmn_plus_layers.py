@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose
-from reference import dense, keras_gru_step, randomize, relu, sigmoid, softmax, value
+from reference import dense, gru, keras_gru_step, randomize, relu, run, sigmoid, softmax, value
 
 from keras_dmn import layers
 from keras_dmn.layers.gru_step import gru_step
@@ -24,23 +24,6 @@ def rng():
 def steps(rng):
     """The padding holds noise, so anything that reads it goes wrong."""
     return rng.normal(size=(3, 7, UNITS)).astype("float32")
-
-
-def run(layer, rng, *inputs, **options):
-    layer(*inputs, **options)
-    randomize(layer, rng)
-    return keras.tree.map_structure(np.asarray, layer(*inputs, **options))
-
-
-def gru(layer, inputs):
-    h, states = np.zeros(UNITS), []
-    for x in inputs:
-        xr, xz, xh = np.split(dense(layer.project, x), 3)
-        hr, hz, hh = np.split(h @ value(layer.rnn.cell.kernel), 3)
-        z = sigmoid(xz + hz)
-        h = z * np.tanh(xh + sigmoid(xr + hr) * hh) + (1 - z) * h
-        states.append(h)
-    return np.array(states)
 
 
 def attention_gru(project, kernel, facts, gates):
@@ -166,10 +149,10 @@ def test_the_gru_decoder_writes_until_the_end_token(rng):
         assert_allclose(confidence, probability, atol=1e-5)
 
 
-def test_scoring_covers_the_end_and_skips_answers_that_cannot_be_written(rng):
+def test_scoring_covers_the_end_and_marks_words_that_cannot_be_written(rng):
     layer = layers.AnswerDecoder(4, max_words=2)
     state = layer(*rng.normal(size=(2, 5, UNITS)).astype("float32"))
     answers = np.array([[1, 0, 0], [1, 2, 0], [1, 2, 3], [1, 4, 0], [0, 0, 0]])
     targets, _, weights = map(np.asarray, layer.score(state, answers))
-    assert targets[:2].tolist() == [[1, 0], [1, 2]]
-    assert weights.tolist() == [[1, 1], [1, 1], [0, 0], [0, 0], [0, 0]]
+    assert targets.tolist() == [[1, 0], [1, 2], [1, -1], [1, -1], [0, 0]]
+    assert weights.tolist() == [[1, 1], [1, 1], [1, 0], [1, 0], [0, 0]]

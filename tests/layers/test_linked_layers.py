@@ -191,4 +191,4 @@ def test_copy_decoder_sums_a_words_entries_and_can_say_an_unknown_word(matches):
     targets, logits, weights = map(np.asarray, layer.score(state, written))
     chosen = np.take_along_axis(np.asarray(keras.ops.softmax(logits)), targets[..., None], -1)
     assert_allclose((chosen[..., 0] ** weights).prod(1), confidence, rtol=1e-4)
-    assert not np.asarray(layer.score(state, np.array([[901], [7]]))[2]).any()
+    assert np.asarray(layer.score(state, np.array([[901], [7]]))[0])[:, 0].tolist() == [-1, -1]

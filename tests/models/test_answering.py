@@ -59,9 +59,9 @@ def test_new_lengths_need_no_new_trace(trained):
     for count in (1, 3, 20):
         trained.answer(STORY * count, "Where " * count)
         trained.answer([STORY] * count, "Where " * count)
-    answerer = trained._get_answerer()
-    assert answerer.answer_texts.experimental_get_tracing_count() == 1
-    assert answerer.answer_batch.experimental_get_tracing_count() == 1
+    answerer = trained.answerer()
+    assert answerer.answer_text.experimental_get_tracing_count() == 1
+    assert answerer.answer_sentences.experimental_get_tracing_count() == 1
 
 
 @pytest.mark.parametrize(

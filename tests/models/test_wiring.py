@@ -8,10 +8,11 @@ from helpers import run_python
 from keras import ops
 
 import keras_dmn
-from keras_dmn import DMNPlus, LinkedDMN
+from keras_dmn import DMN, DMNPlus, LinkedDMN, TreeDMN
 
 rng = np.random.default_rng(0)
 BATCH = {"story": rng.integers(1, 9, (4, 3, 2)), "question": rng.integers(1, 9, (4, 2))}
+BATCH |= {"heads": np.tile([2, 0], (4, 3, 1)), "supporting": np.array([[2]] * 4)}
 
 
 @keras.saving.register_keras_serializable(package="tests")
@@ -30,6 +31,10 @@ class BagOfWords(keras.layers.Layer):
         (DMNPlus, {"update": "gru", "passes": 1}),
         (LinkedDMN, {"link_channels": 0, "walk": False, "fusion": None}),
         (LinkedDMN, {"passes": 1}),
+        (DMN, {"passes": 2, "bidirectional_input": True, "bidirectional_episode": True}),
+        (DMN, {"passes": 2, "supervise_gates": True, "share_gru": True}),
+        (DMN, {"passes": 1, "facts": "words", "bilinear_features": False}),
+        (TreeDMN, {"passes": 1, "max_tree_depth": 1}),
     ],
 )
 def test_every_weight_of_a_variant_gets_a_gradient(model_class, options):
@@ -44,7 +49,7 @@ def test_every_weight_of_a_variant_gets_a_gradient(model_class, options):
         )
 
 
-@pytest.mark.parametrize("model_class", [DMNPlus, LinkedDMN])
+@pytest.mark.parametrize("model_class", [DMN, DMNPlus, LinkedDMN])
 def test_a_users_own_layers_are_used_and_saved(model_class, tmp_path):
     own = {
         "sentence_encoder": BagOfWords(),
@@ -91,9 +96,14 @@ import keras, keras_dmn, numpy as np
 
 keras.utils.set_random_seed(0)
 story = np.random.randint(1, 6, (512, 2, 1))
-batch = {"story": story, "question": np.ones((512, 1), "int32")}
-for model_class in (keras_dmn.DMNPlus, keras_dmn.LinkedDMN):
-    model = model_class(vocabulary_size=6, units=16, passes=2, max_answer_words=2)
+batch = {"story": story, "question": np.ones((512, 1), "int32"), "heads": 0 * story}
+for model_class, options in [
+    (keras_dmn.DMNPlus, {"passes": 1}),
+    (keras_dmn.LinkedDMN, {"passes": 2}),
+    (keras_dmn.DMN, {"passes": 1, "facts": "words"}),
+    (keras_dmn.TreeDMN, {"passes": 1, "fusion": None}),
+]:
+    model = model_class(vocabulary_size=6, units=16, max_answer_words=2, **options)
     model.compile(keras.optimizers.Adam(0.02))
     model.fit(batch, story[:, 1], batch_size=32, epochs=10, verbose=0)
     print((model.predict(batch, verbose=0)["answer"][:, 0] == story[:, 1, 0]).mean())
@@ -104,4 +114,4 @@ def test_models_of_ids_learn_on_jax_without_tensorflow():
     if not importlib.util.find_spec("jax"):
         pytest.skip("JAX is not installed")
     accuracies = run_python(LEARN_ON_JAX, KERAS_BACKEND="jax").split()
-    assert [float(accuracy) > 0.95 for accuracy in accuracies] == [True, True]
+    assert [float(accuracy) > 0.95 for accuracy in accuracies] == [True] * 4

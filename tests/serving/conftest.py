@@ -1,5 +1,5 @@
 import pytest
-import tensorflow as tf
+from helpers import served
 
 
 @pytest.fixture(scope="session")
@@ -11,11 +11,5 @@ def exported(trained, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def serve(exported):
-    model = tf.saved_model.load(exported)
-
-    def serve(*examples):
-        story, question = (tf.constant([e[n] for e in examples], tf.string) for n in (0, 1))
-        outputs = model.signatures["serving_default"](story=story, question=question)
-        return {key: value.numpy() for key, value in outputs.items()}
-
-    return serve
+    call = served(exported)
+    return lambda *pairs: call(story=[s for s, _ in pairs], question=[q for _, q in pairs])

@@ -1,12 +1,18 @@
 import numpy as np
 import pytest
 
+from keras_dmn.preprocessing import pools
 from keras_dmn.training.feed import TrainingFeed
 
 
-@pytest.fixture
-def encoded(preprocessor, examples):
-    return preprocessor.encode_all(examples * 20, max_sentences=None)
+@pytest.fixture(params=[1, 3], ids=["in memory", "on disk"])
+def encoded(request, preprocessor, examples, monkeypatch):
+    blocks = list(preprocessor.encode_blocks(preprocessor.read(examples * 30), None, None))
+    size = sum(vector.nbytes for block in blocks for vector in block.values())
+    monkeypatch.setattr(pools, "POOL_BYTES", size // request.param + 1)
+    result = pools.Pools(blocks)
+    assert len(result) == request.param
+    return result
 
 
 def column(feed, name, epoch):
@@ -17,7 +23,12 @@ def column(feed, name, epoch):
 def test_an_epoch_has_every_example_once_in_an_order_of_its_own(encoded):
     feed = TrainingFeed(encoded, 64, seed=0)
     first, second, again = (column(feed, "answer", epoch) for epoch in (0, 1, 0))
-    assert sorted(first) == sorted(second) == sorted(encoded.answers.values)
+    assert (
+        sorted(first)
+        == sorted(second)
+        == sorted(id for pool in encoded for id in pool.answers.values)
+    )
+    assert len(first) == 6000
     assert (first == again).all() and (first != second).any()
 
 

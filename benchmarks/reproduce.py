@@ -1,0 +1,160 @@
+"""Trains a model on each bAbI task, restarts by validation loss, and writes the table.
+
+Each finished try is a line in benchmarks/records/ROW.jsonl, and an unfinished one is a run folder
+under --out, so the same command goes on after an interruption. Start it once for each core: the
+processes share the work. With --max-tries 0 it only writes the table.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import filelock
+from common import in_new_process, print_table
+
+from keras_dmn_cli import environment
+
+# Published test errors in %, for tasks 1 to 20.
+DMN_PLUS = [0, 0.3, 1.1, 0, 0.5, 0, 2.4, 0, 0, 0, 0, 0, 0, 0.2, 0, 45.3, 4.2, 2.1, 0, 0]
+DMN = [0, 1.8, 4.8, 0, 0.7, 0, 3.1, 3.5, 0, 2.5, 0.1, 0, 0.2, 0, 0, 0.6, 40.4, 4.7, 65.5, 0]
+
+# The model, the folder of bAbI, the model's options, and the errors to reach.
+ROWS = {
+    "dmn-plus": ("dmn-plus", "en-10k", {}, DMN_PLUS),
+    "dmn": ("dmn", "en", {"supervise_gates": True}, DMN),
+    "tree-dmn": ("tree-dmn", "en-10k", {}, DMN_PLUS),
+    "tree-dmn-depth-1": ("tree-dmn", "en-10k", {"max_tree_depth": 1}, DMN_PLUS),
+}
+CLOSE_ENOUGH = 0.5
+PAPERS_PATIENCE, TASK_3_WINDOW = 20, 130
+FLAWLESS_EPOCHS = 5  # A try ends after this many in a row with no validation error.
+
+
+def run_try(row, task, seed, path):
+    environment.tune_for_small_models()
+    os.environ.setdefault("TF_NUM_INTEROP_THREADS", "1")
+    import keras
+
+    import keras_dmn
+    from keras_dmn.training import run
+    from keras_dmn.training.run_folder import RunFolder
+    from keras_dmn.training.run_settings import RunSettings
+
+    model, babi_folder, options, _ = ROWS[row]
+    data, patience = f"babi/{babi_folder}_qa{task}", None
+    if model != "dmn":
+        patience = PAPERS_PATIENCE
+        options = options | ({"max_sentences": TASK_3_WINDOW} if task == 3 else {})
+    folder, clock = RunFolder(path / "run"), path / "cpu_seconds"
+    seconds_before = float(clock.read_text()) if clock.is_file() else 0
+
+    class Watch(keras.callbacks.Callback):
+        def on_epoch_end(self, epoch, logs=None):
+            clock.write_text(str(seconds_before + time.process_time()))
+            latest = [step["val_accuracy"] for step in folder.steps[-FLAWLESS_EPOCHS:]]
+            self.model.stop_training |= latest == [1] * FLAWLESS_EPOCHS
+
+    if not folder.is_finished():
+        settings = RunSettings(model, [data], seed=seed, patience=patience, model_options=options)
+        run.train(settings, folder, callbacks=[Watch()])
+    folder.steps = folder.saved_steps()
+    best, test = folder.best_epoch, keras_dmn.load(data, "test")
+    scores = keras_dmn.load_model(folder.path).evaluate(test, verbose=0, return_dict=True)
+    return {
+        "task": task,
+        "seed": seed,
+        "epochs": len(folder.steps),
+        "best_epoch": best["epoch"],
+        "validation_loss": round(best["val_loss"], 5),
+        "validation_error": round(100 - 100 * best["val_accuracy"], 1),
+        "test_error": round(100 - 100 * scores["accuracy"], 1),
+        "cpu_seconds": round(seconds_before + time.process_time()),
+    }
+
+
+def read_tries(path):
+    tries = {task: [] for task in range(1, 21)}
+    for line in path.read_text().splitlines() if path.is_file() else []:
+        record = json.loads(line)
+        tries[record["task"]].append(record)
+    return tries
+
+
+def chosen(tries):
+    return min(tries, key=lambda record: record["validation_loss"])
+
+
+def is_close_enough(tries, published):
+    return bool(tries) and round(chosen(tries)["validation_error"] - published, 1) <= CLOSE_ENOUGH
+
+
+def train_missing(arguments, records):
+    """Gives every task its first try before any gets a second. A try's seed is its number."""
+    row, published = arguments.row, ROWS[arguments.row][-1]
+    for seed in range(arguments.max_tries):
+        for task in arguments.tasks:
+            path = arguments.out / f"{row}-qa{task}-seed{seed}"
+            try:
+                with filelock.FileLock(f"{path}.lock", blocking=False):
+                    tries = read_tries(records)[task]
+                    is_done = any(record["seed"] == seed for record in tries)
+                    if is_done or is_close_enough(tries, published[task - 1]):
+                        continue
+                    record = in_new_process(__file__, row, "--one", task, seed, path)
+                    with records.open("a") as file:
+                        print(json.dumps(record), file=file)
+                    print(row, record, file=sys.stderr)
+                    if not arguments.keep_runs:
+                        shutil.rmtree(path)
+            except filelock.Timeout:
+                continue  # Another process has this try.
+
+
+def write_table(records, published):
+    rows, errors, minutes = [], [], 0
+    for task, tries in read_tries(records).items():
+        if not tries:
+            continue
+        best, spent = chosen(tries), sum(record["cpu_seconds"] for record in tries) / 60
+        is_cut_short = len(tries) < 10 and not is_close_enough(tries, published[task - 1])
+        figures = [best["test_error"], published[task - 1], best["validation_error"], best["seed"]]
+        rows.append([task, *figures, f"{len(tries)}{'+' * is_cut_short}", f"{spent:.0f}"])
+        errors.append(figures[:2])
+        minutes += spent
+    if rows:
+        means = [f"{statistics.mean(column):.2f}" for column in zip(*errors, strict=True)]
+        rows.append([f"Mean of {len(rows)}", *means, "", "", "", f"{minutes:.0f}"])
+    header = ["Task", "Test error", "Published", "Validation error", "Seed", "Tries", "CPU minutes"]
+    print_table(header, rows)
+    print("\n+ marks a task whose restarts were cut short.")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("row", choices=ROWS)
+    add("--tasks", type=int, nargs="+", choices=range(1, 21), default=range(1, 21), metavar="N")
+    add("--max-tries", type=int, default=10, help="for each task (default: 10)")
+    add("--out", type=Path, default="reproduce", help="for the runs (default: %(default)s)")
+    add("--records", type=Path, default=Path(__file__).parent / "records", help="their folder")
+    add("--keep-runs", action="store_true", help="keep the folder of a finished try")
+    add("--one", nargs=3, metavar=("TASK", "SEED", "DIR"), help="run only this try, here")
+    arguments = parser.parse_args()
+    if arguments.one:
+        task, seed, path = arguments.one
+        print(json.dumps(run_try(arguments.row, int(task), int(seed), Path(path))))
+        return
+    for folder in (arguments.out, arguments.records):
+        folder.mkdir(parents=True, exist_ok=True)
+    records = arguments.records / f"{arguments.row}.jsonl"
+    train_missing(arguments, records)
+    write_table(records, ROWS[arguments.row][-1])
+
+
+if __name__ == "__main__":
+    main()

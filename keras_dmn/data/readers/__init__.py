@@ -1,0 +1,47 @@
+"""A reader for each file format. Each yields a file's records, a line at a time."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from keras_dmn.data.readers.babi import read_babi
+from keras_dmn.data.readers.conllu import read_conllu
+from keras_dmn.data.readers.delimited import find_header, read_pairs, read_table
+from keras_dmn.data.readers.json_lines import read_json_lines
+from keras_dmn.data.readers.sentiment_trees import read_sentiment_trees
+from keras_dmn.data.readers.source import Source
+from keras_dmn.data.records import Record
+
+Reader = Callable[[Source], Iterator[Record]]
+
+# Their examples are single sentences, whose words make better facts than the whole does.
+SENTENCE_READERS = (read_conllu, read_pairs, read_sentiment_trees)
+
+_BY_SUFFIX: dict[str, Reader] = {
+    ".conllu": read_conllu,
+    ".csv": read_table,
+    ".json": read_json_lines,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
+    ".tsv": read_table,
+}
+_BY_FIRST_LINE: dict[str, Reader] = {
+    r"\{[^\t]*": read_json_lines,
+    r"\([0-9] [^\t]*": read_sentiment_trees,
+    r"#[^\t]*|[0-9-]+(\t[^\t]*){9}": read_conllu,
+    r"[0-9]+\s[^\t]*|1 [^\t]*\?\s*\t.*": read_babi,
+}
+
+
+def reader_for(source: Source) -> Reader:
+    """Tells a file's format by its suffix, or else by how it begins."""
+    if reader := _BY_SUFFIX.get(source.path.suffix.lower()):
+        return reader
+    first_line = next((line.strip() for line in source.lines() if line.strip()), "")
+    if not first_line.startswith("{") and find_header(source):
+        return read_table
+    for pattern, reader in _BY_FIRST_LINE.items():
+        if re.fullmatch(pattern, first_line):
+            return reader
+    if source.options.columns:
+        return read_table
+    return read_pairs if "\t" in first_line else read_babi

@@ -1,0 +1,159 @@
+"""CSV and TSV, and pairs of a sentence and its translation."""
+
+import ast
+import csv
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from keras_dmn import limits
+from keras_dmn.data.readers.source import Source
+from keras_dmn.data.records import ANNOTATIONS, Record, field_of
+from keras_dmn.errors import DataError
+
+PAIR_QUESTION = "What is the translation?"
+_SEPARATORS = "\t,;|"
+_LINES_SEARCHED = 50
+_HINT = "Name other columns as in --columns story=text,answer=label"
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
+
+
+class Header(NamedTuple):
+    line_number: int  # 0 for a table that has none.
+    separator: str
+    cells: list[str]
+
+
+def read_table(source: Source) -> Iterator[Record]:
+    columns = source.options.columns or {}
+    header = _numbered_header(source) or find_header(source) or _refuse_header(source)
+    place = source.place(header.line_number or 1)
+    fields = [field_of(cell, columns) for cell in header.cells]
+    for name in filter(None, fields):
+        if fields.count(name) > 1:
+            raise DataError(f'{place}: the column "{columns.get(name, name)}" appears twice.')
+    for name in columns.keys() - fields:
+        raise DataError(f'{place}: none of the columns {header.cells!r:.200} is "{columns[name]}".')
+    if "question" not in fields and source.options.question is None:
+        raise DataError(
+            f'{place}: the table has no column "question". Give one for all rows with --question, '
+            "or name the column with --columns question=NAME."
+        )
+    yield from _records(source, header, fields)
+
+
+def read_pairs(source: Source) -> Iterator[Record]:
+    """Reads a sentence, a tab and its translation from each line. More columns are credits."""
+    width = max(2, len(next(_rows(source, "\t", 0))[1]))
+    fields = ["story", "answer", *[None] * (width - 2)]
+    yield from _records(source, Header(0, "\t", [""] * width), fields, PAIR_QUESTION)
+
+
+def find_header(source: Source) -> Header | None:
+    """Finds the first row that names the story's column. A title may stand above it."""
+    columns, alone = source.options.columns or {}, None
+    for number, line in enumerate(itertools.islice(source.lines(), _LINES_SEARCHED), 1):
+        for separator in _SEPARATORS:
+            cells = _trimmed(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+            fields = {field_of(cell, columns) for cell in cells}
+            if fields & {"story", "words"}:
+                if len(cells) > 1:
+                    return Header(number, separator, cells)
+                alone = alone or Header(number, "\t", cells)  # Unless it proves to be a title.
+    return alone
+
+
+def _numbered_header(source: Source) -> Header | None:
+    """Columns that are all named by their number mean that the table has no header."""
+    numbers = (source.options.columns or {}).values()
+    if not numbers or not all(number.isdecimal() for number in numbers):
+        return None
+    first = next((line for line in source.lines() if line.strip()), "")
+    widths = {s: len(_trimmed(next(csv.reader([first], delimiter=s), []))) for s in _SEPARATORS}
+    separator = "\t" if widths["\t"] > 1 else max(widths, key=widths.__getitem__)
+    return Header(0, separator, [str(n + 1) for n in range(widths[separator])])
+
+
+def _refuse_header(source: Source) -> Header:
+    story = (source.options.columns or {}).get("story", "story")
+    for number, line in enumerate(source.lines(), 1):
+        if line.strip():
+            raise DataError(
+                f'{source.place(number)}: no header has the column "{story}". {_HINT}, or as in '
+                f"story=1,answer=2 if there is no header. The file begins: {line.strip()!r:.200}"
+            )
+    raise DataError(f"{source.path} has no examples.")
+
+
+def _records(
+    source: Source, header: Header, fields: list[str | None], question: str | None = None
+) -> Iterator[Record]:
+    for number, cells in _rows(source, header.separator, header.line_number):
+        if len(cells) < len(fields) or len(_trimmed(cells)) > len(fields):
+            raise DataError(
+                f"{source.place(number)}: the row has {len(cells)} cells, and should have "
+                f"{len(fields)}. A cell that contains {header.separator!r} must be in quotes."
+            )
+        if _trimmed(cells) == header.cells:
+            raise DataError(f"{source.place(number)}: the header appears a second time.")
+        pairs = zip(fields, cells, strict=False)
+        example = {name: _value(name, cell.strip()) for name, cell in pairs if name}
+        if not example.get("question", True) and source.options.question:
+            del example["question"]
+        yield source.record(example, number, question)
+
+
+def _rows(source: Source, separator: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
+    """Yields each row that is not empty, with the number of its first line."""
+    quoting = csv.QUOTE_NONE if separator == "\t" and not _has_quoted_cells(source, skipped) else 0
+    reader = _reader(source, separator, skipped, quoting)
+    number = skipped + 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield number, cells
+            number = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise DataError(
+            f"{source.place(number)}: a cell's quotes are not closed, or text follows them "
+            f'({error}). Inside quotes, write " twice.'
+        ) from None
+
+
+def _reader(source: Source, separator: str, skipped: int, quoting: Any = csv.QUOTE_MINIMAL) -> Any:
+    lines = (line.rstrip(" \n") + "\n" for line in itertools.islice(source.lines(), skipped, None))
+    return csv.reader(
+        lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+    )
+
+
+def _has_quoted_cells(source: Source, skipped: int) -> bool:
+    """Spreadsheets put quotes around a TSV's cells. In corpora, quotes are part of the text."""
+    try:
+        cells = itertools.chain.from_iterable(_reader(source, "\t", skipped))
+        if not any("\t" in cell and "\n" in cell for cell in cells):
+            return True
+    except csv.Error:
+        return False
+    # Two stray quotes make whole rows look like one cell, and then each line has all its tabs.
+    lines = itertools.islice(source.lines(), max(skipped - 1, 0), None)
+    return len({line.count("\t") for line in lines if line.strip()}) > 1
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _value(name: str, cell: str) -> Any:
+    """Reads a list back as JSON or pandas wrote it. All else stays the text that it is."""
+    openings = {"story": ("['", '["'), **dict.fromkeys(ANNOTATIONS, ("[",))}
+    if name in openings and cell.startswith(openings[name]) and len(cell) < limits.MAX_TEXT_BYTES:
+        try:
+            return value if isinstance(value := ast.literal_eval(cell), list) else cell
+        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            pass
+    return cell

@@ -1,0 +1,84 @@
+"""A file, and what the user has said about how to read it."""
+
+import codecs
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from keras_dmn import arguments, limits
+from keras_dmn.data.records import FIELDS, Record, to_record
+from keras_dmn.errors import DataError
+
+
+@dataclass
+class ReadOptions:
+    """The arguments of `load` that say how to read. `None` is always the default."""
+
+    columns: Mapping[str, Any] | None = field(default_factory=dict)
+    question: str | None = None
+    encoding: str | None = None
+    classes: int | None = None
+
+    def __post_init__(self) -> None:
+        arguments.one_of("classes", self.classes, [None, 2, 5])
+        self.columns = dict(_field_and_column(*pair) for pair in (self.columns or {}).items())
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except LookupError:
+            raise DataError(
+                f"{self.encoding!r} is not an encoding. Some are cp1252, utf-16 and shift_jis."
+            ) from None
+
+
+def _field_and_column(first: object, second: object) -> tuple[str, str]:
+    name, column = (str(side).strip().lower() for side in (first, second))
+    if name not in FIELDS and column not in FIELDS:
+        raise DataError(f"{first}={second} names none of the fields {', '.join(FIELDS)}.")
+    return (name, column) if name in FIELDS else (column, name)
+
+
+@dataclass(frozen=True)
+class Source:
+    """`task` is for examples that name none, and `with_parts` asks for those only for training."""
+
+    path: Path
+    task: str
+    options: ReadOptions
+    with_parts: bool = False
+
+    def place(self, line_number: int) -> str:
+        return f"{self.path}, line {line_number}"
+
+    def record(self, example: Any, line_number: int, question: str | None = None) -> Record:
+        """Takes an example under the fields' own names. `question` is the format's default."""
+        question = self.options.question or question
+        return to_record(example, self.place(line_number), self.task, question)
+
+    def lines(self) -> Iterator[str]:
+        encoding = self.options.encoding or "UTF-8"
+        try:
+            # Bad bytes are let through as surrogates, so that the error can name their line.
+            with self.path.open(encoding=encoding, errors="surrogateescape") as file:
+                for number in itertools.count(1):
+                    if not (line := file.readline(limits.MAX_LINE_CHARACTERS + 1)):
+                        return
+                    self._check_length(line, number)
+                    if b"\0" in line.encode():
+                        raise UnicodeError
+                    yield line.removeprefix("\ufeff")
+        except UnicodeError:
+            raise DataError(
+                f"{self.place(number)}: this is not {encoding} text. If the file is text, name its "
+                "encoding, as in --encoding cp1252 or --encoding utf-16."
+            ) from None
+        except OSError as error:
+            raise DataError(f"{self.path} cannot be read: {error.strerror}.") from None
+
+    def _check_length(self, line: str, number: int) -> None:
+        if len(line) > limits.MAX_LINE_CHARACTERS and not line.endswith("\n"):
+            raise DataError(
+                f"{self.place(number)}: the line is longer than the limit of "
+                f"{limits.MAX_LINE_CHARACTERS} characters."
+            )

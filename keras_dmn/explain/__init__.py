@@ -1,0 +1,1 @@
+"""Shows where a model looked: in a terminal, a plot, a notebook, a file and a browser."""

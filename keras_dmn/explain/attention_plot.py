@@ -1,0 +1,73 @@
+"""Draws passes against facts."""
+
+import itertools
+import unicodedata
+from typing import Any
+
+import numpy as np
+
+from keras_dmn.errors import DataError
+from keras_dmn.explain.figures import FilePath, Lettering, new_figure, save
+from keras_dmn.explain.text import notes
+from keras_dmn.models.answer import Answer
+
+MOST_FACTS = 1_000
+_ROWS_IN_A_PANEL, _MOST_PANELS = 40, 4
+_LONGEST_LABEL = 80  # In narrow letters.
+_LETTER, _ROW, _COLUMN = 0.085, 0.28, 0.5  # Inches.
+
+
+def plot_attention(answer: Answer, path: FilePath | None) -> Any:
+    passes, count = answer.attention.shape
+    if count > MOST_FACTS:
+        raise DataError(f"the story has {count} facts, and a plot's limit is {MOST_FACTS}.")
+    labels = answer.sentences
+    if answer.tags:
+        labels = [f"{word}  ({tag})" for word, tag in zip(labels, answer.tags, strict=True)]
+    title = [answer.question, f"{answer.text}  ({answer.confidence:.1%})"]
+    footnotes = list(notes(answer))
+
+    panels = min(-(-count // _ROWS_IN_A_PANEL), _MOST_PANELS)
+    rows = -(-count // panels)
+    if panels > 1:
+        labels = [f"{number}  {label}" for number, label in enumerate(labels, 1)]
+    letter = Lettering([*labels, *title, *footnotes])
+    labels, title, footnotes = (
+        [_shortened(letter(text)) for text in texts] for texts in (labels, title, footnotes)
+    )
+    width = panels * (passes * _COLUMN + max(map(_width, labels)) * _LETTER + 0.4)
+    width = max(width, 3, 1.3 * _LETTER * max(map(_width, [*title, *footnotes])))
+    figure = new_figure(width, rows * _ROW + 1.2 + 0.25 * len(footnotes), path)
+    figure.get_layout_engine().set(w_pad=0.15)
+
+    for number, axes in enumerate(figure.subplots(1, panels, squeeze=False)[0]):
+        part = slice(number * rows, (number + 1) * rows)
+        _draw(axes, answer.attention.T[part], rows)
+        axes.set_yticks(range(len(labels[part])), labels[part], **letter.style)
+    figure.suptitle("\n".join(title), **letter.style)
+    if footnotes:
+        figure.supxlabel("\n".join(footnotes), size="small", color="dimgray", **letter.style)
+    return save(figure, path)
+
+
+def _draw(axes: Any, weights: np.ndarray, rows: int) -> None:
+    axes.imshow(weights, "Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
+    for (row, column), weight in np.ndenumerate(weights):
+        if weight >= 0.05:
+            colour = "white" if weight > 0.6 else "black"
+            axes.text(column, row, f"{weight:.0%}", ha="center", va="center", size=8, color=colour)
+    axes.set_xticks(range(weights.shape[1]), range(1, weights.shape[1] + 1))
+    axes.set(xlabel="Pass", ylim=(rows - 0.5, -0.5), frame_on=False)
+    axes.xaxis.set_label_position("top")
+    axes.xaxis.tick_top()
+    axes.yaxis.tick_right()
+    axes.tick_params(length=0)
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+
+
+def _shortened(text: str) -> str:
+    fitting = sum(end <= _LONGEST_LABEL for end in itertools.accumulate(map(_width, text)))
+    return text if fitting == len(text) else text[: fitting - 1] + "…"

@@ -1,0 +1,51 @@
+"""Writes wrong answers, with their attention, to a file."""
+
+import contextlib
+import csv
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from keras_dmn import files
+from keras_dmn.explain.text import printable
+from keras_dmn.training.evaluation import Outcome
+
+_COLUMNS = ("place", "task", "question", "expected", "answer", "confidence", "attention")
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+
+@contextlib.contextmanager
+def error_writer(path: Path) -> Iterator[Callable[[Outcome], Any]]:
+    """Gives a function that adds a row: to a table for `.csv` or `.tsv`, or else as JSON Lines."""
+    separator = _SEPARATORS.get(path.suffix.lower())
+    encoding = "utf-8-sig" if separator else "utf-8"  # Excel needs the BOM.
+    with files.replacing(path) as partial, partial.open("w", encoding=encoding, newline="") as file:
+        if separator:
+            table = csv.writer(file, delimiter=separator)
+            table.writerow(_COLUMNS)
+            yield lambda outcome: table.writerow(_cells(outcome))
+        else:
+            yield lambda outcome: print(json.dumps(_fields(outcome), ensure_ascii=False), file=file)
+
+
+def _fields(outcome: Outcome) -> dict[str, Any]:
+    return {
+        "place": outcome.place,
+        "task": outcome.task,
+        "question": outcome.answer.question,
+        "expected": outcome.expected,
+        "supporting": outcome.supporting,
+    } | outcome.answer.to_dict()
+
+
+def _cells(outcome: Outcome) -> list[str]:
+    answer, fields = outcome.answer, _fields(outcome)
+    story = "\n".join(
+        " ".join([*(f"{weight:.2f}" for weight in weights), printable(sentence)])
+        for weights, sentence in zip(answer.attention.T, answer.sentences, strict=True)
+    )
+    texts = [printable(fields[name]) for name in _COLUMNS[:-2]]
+    # The apostrophe keeps a spreadsheet from running the text as a formula.
+    guarded = ["'" * text.lstrip().startswith(("=", "+", "-", "@")) + text for text in texts]
+    return [*guarded, f"{answer.confidence:.4f}", story]

@@ -1,0 +1,77 @@
+"""What the plots share: matplotlib, which is an extra, fonts for users' text, and saving."""
+
+import contextlib
+import importlib
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from keras_dmn import files
+from keras_dmn.errors import DataError, ModelError, how_to_install
+from keras_dmn.explain.text import printable
+
+FilePath = str | os.PathLike[str]
+
+
+def _matplotlib(module: str) -> Any:
+    try:
+        return importlib.import_module(f"matplotlib.{module}")
+    except ImportError:
+        raise ModelError(f"plots need matplotlib. {how_to_install('plot')}") from None
+
+
+def new_figure(width: float, height: float, path: FilePath | None) -> Any:
+    """A figure that is to be shown belongs to pyplot. One for a file needs no window."""
+    if path is not None:
+        return _matplotlib("figure").Figure((width, height), dpi=120, layout="constrained")
+    return _matplotlib("pyplot").figure(figsize=(width, height), layout="constrained")
+
+
+def save(figure: Any, path: FilePath | None) -> Any:
+    if path is not None:
+        path = Path(path).expanduser()
+        if path.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
+            raise DataError(f"{path} must end in a picture's suffix, such as .png, .svg or .pdf.")
+        with files.replacing(path) as partial:
+            figure.savefig(partial)
+    return figure
+
+
+class Lettering:
+    """Draws `texts` as typed, in whichever installed fonts have their characters.
+
+    Attributes:
+        style: Keyword arguments for matplotlib's functions that draw text.
+    """
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        missing, families = {letter for text in texts for letter in printable(text)}, []
+        for family, code_points in _fonts():
+            if found := {letter for letter in missing if ord(letter) in code_points}:
+                families.append(family)
+                missing -= found
+            if not missing:
+                break
+        else:
+            logging.getLogger("keras_dmn").warning(
+                f"No installed font has {''.join(sorted(missing)):.10}, so the plot shows \ufffd "
+                "there. For Chinese and Japanese, install a font such as Noto Sans CJK."
+            )
+        self._replacements = dict.fromkeys(map(ord, missing), "\ufffd")
+        self.style = {"family": ["DejaVu Sans", *families], "parse_math": False, "usetex": False}
+
+    def __call__(self, text: str) -> str:
+        return printable(text).translate(self._replacements)
+
+
+def _fonts() -> Iterator[tuple[str, dict[int, int]]]:
+    font_manager = _matplotlib("font_manager")
+    yield "DejaVu Sans", font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap()
+    # matplotlib's own list lacks the fonts that were installed after its first use.
+    for path in sorted(font_manager.findSystemFonts()):
+        with contextlib.suppress(RuntimeError, OSError):  # A font that it cannot draw with.
+            font_manager.fontManager.addfont(path)
+            font = font_manager.get_font(path)
+            yield font.family_name, font.get_charmap()

@@ -1,0 +1,41 @@
+"""An answer as lines for a terminal."""
+
+import itertools
+import textwrap
+from collections.abc import Iterator
+
+from keras_dmn.explain.text import fact_pieces, notes, printable
+from keras_dmn.models.answer import Answer
+
+_CELL = 5
+_BLUES = (17, 18, 19, 20, 27)  # Of the 256 standard colours, from little attention to all of it.
+
+
+def answer_lines(answer: Answer, width: int = 80, colour: bool = False) -> Iterator[str]:
+    """Yields the answer alone on the first line, and then each fact with each pass's attention."""
+    yield printable(answer.text)
+    yield f"confidence {answer.confidence:.1%}"
+    yield ""
+    passes = len(answer.attention)
+    yield "".join(f"{number:>{_CELL - 1}} " for number in range(1, passes + 1)) + " <- pass"
+    tags = [printable(tag) + "  " for tag in answer.tags or []]
+    tag_width = max(map(len, tags), default=0)
+    margin = passes * _CELL + 1 + tag_width
+    rows = itertools.zip_longest(answer.attention.T, fact_pieces(answer), tags, fillvalue="")
+    for weights, pieces, tag in rows:
+        text = "".join(piece + "*" * is_unknown for piece, is_unknown in pieces)
+        first, *rest = textwrap.wrap(text, max(width - margin, 30)) or [""]
+        yield "".join(_cell(w, colour) for w in weights) + f" {tag:{tag_width}}{first}"
+        yield from (" " * margin + line for line in rest)
+    if lines := list(notes(answer)):
+        yield ""
+        lines[-1] = "* " * bool(answer.unknown_spellings) + lines[-1]
+        yield from lines
+
+
+def _cell(weight: float, colour: bool) -> str:
+    text = f"{weight:>{_CELL - 1}.0%} " if weight > 0.005 else ". ".rjust(_CELL)
+    if not colour or weight < 0.05:
+        return text
+    shade = _BLUES[min(int(weight * len(_BLUES)), len(_BLUES) - 1)]
+    return f"\x1b[97;48;5;{shade}m{text}\x1b[0m"

@@ -1,0 +1,42 @@
+"""The words of every view. Users' text is shown, and never obeyed."""
+
+import re
+from collections.abc import Iterator
+
+from keras_dmn.models.answer import Answer
+
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Spells out escape codes and other control characters."""
+    return CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def notes(answer: Answer) -> Iterator[str]:
+    """Says what the model did not read or does not know."""
+    if count := answer.dropped_sentences:
+        subject = f"The first {count:,} sentences were" if count > 1 else "The first sentence was"
+        yield f"{subject} dropped: the model reads only a story's end."
+    if answer.unknown_spellings:
+        yield printable(f"Unknown to the model: {', '.join(answer.unknown_spellings)}")
+
+
+def fact_pieces(answer: Answer) -> list[list[tuple[str, bool]]]:
+    """Cuts each fact into printable pieces, and says of each whether it is an unknown word."""
+    import tensorflow as tf
+
+    from keras_dmn.preprocessing import tokenizer
+
+    unknown = set(tokenizer.fold(tf.constant(answer.unknown_spellings, tf.string)).numpy())
+    tokens = tokenizer.tokens(tf.constant(answer.sentences))
+    keys = tokens.with_values(tokenizer.fold(tokens.values))
+    facts = []
+    for text, words, folded in zip(answer.sentences, tokens.to_list(), keys.to_list(), strict=True):
+        pieces, end = [], 0
+        for word, key in zip(map(bytes.decode, words), folded, strict=True):
+            if (start := text.find(word, end)) >= 0:
+                pieces += [(text[end:start], False), (word, key in unknown)]
+                end = start + len(word)
+        facts.append([(printable(p), mark) for p, mark in [*pieces, (text[end:], False)] if p])
+    return facts

@@ -1,0 +1,33 @@
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_dmn.layers.base import ExplicitMaskLayer, has_fixed_shapes
+
+
+@keras.saving.register_keras_serializable(package="keras_dmn")
+class StoryWords(ExplicitMaskLayer):
+    """Makes each word of a story a sentence of its own, with all padding after the last.
+
+    Shapes:
+        values `(batch, sentences, words, ...)`, mask `(batch, sentences, words)`
+        -> `(batch, the most words in a story, 1, ...)`
+
+    Example:
+
+        words = StoryWords()(story, mask=story > 0)
+    """
+
+    def call(self, values: Any, mask: Any) -> Any:
+        batch, inner = ops.shape(values)[0], values.shape[3:]
+        is_padding = ops.reshape(1 - ops.cast(mask, "int32"), (batch, -1))
+        size = ops.shape(is_padding)[1]
+        order = ops.argsort(is_padding * size + ops.arange(size, dtype="int32"), 1)
+        if not has_fixed_shapes():
+            order = order[:, : ops.maximum(size - ops.min(ops.sum(is_padding, 1)), 1)]
+        order += size * ops.expand_dims(ops.arange(batch, dtype="int32"), 1)
+        return ops.expand_dims(ops.take(ops.reshape(values, (-1, *inner)), order, axis=0), 2)
+
+    def compute_output_spec(self, values: Any, mask: Any) -> Any:
+        return keras.KerasTensor((values.shape[0], None, 1, *values.shape[3:]), values.dtype)

@@ -1,0 +1,59 @@
+"""Keeps encoded examples in memory or, if they are too many, on disk."""
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from keras_dmn.preprocessing.batching import Block, EncodedExamples, natural_order
+
+POOL_BYTES = 128 * 2**20
+
+
+class Pools:
+    """Examples in pools of at most about `POOL_BYTES`, of which one is in memory at a time.
+
+    Blocks are dealt out to the pools in turn, so each pool has examples from all over the data.
+    """
+
+    def __init__(self, blocks: Iterable[Block]) -> None:
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._files: list[Path] = []
+        self.example_count = self.highest_id = size = 0
+        waiting, names = [], set()
+        for block in blocks:
+            waiting.append(block)
+            names.update(block["task_names"].tolist())
+            self.example_count += len(block["task"])
+            ids = (int(block[name].max(initial=0)) for name in ("story", "question", "answer"))
+            self.highest_id = max(self.highest_id, *ids)
+            size += sum(vector.nbytes for vector in block.values())
+            while size > POOL_BYTES and waiting:
+                self._write(waiting.pop(0))
+        self.task_names = sorted(names, key=natural_order)
+        self._count = min(-(-size // POOL_BYTES), max(len(self._files), 1))
+        self._held = {0: EncodedExamples(waiting)} if waiting else {}
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, number: int) -> EncodedExamples:
+        if not 0 <= number < self._count:
+            raise IndexError(number)
+        if (pool := self._held.get(number)) is None:
+            self._held = {}
+            blocks = [_read(path) for path in self._files[number :: self._count]]
+            pool = EncodedExamples(blocks, self.task_names)
+            self._held = {number: pool}
+        return pool
+
+    def _write(self, block: Block) -> None:
+        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="keras-dmn-")
+        self._files.append(Path(self._folder.name, f"{len(self._files)}.npz"))
+        np.savez(self._files[-1], **block)  # type: ignore[arg-type]
+
+
+def _read(path: Path) -> Block:
+    with np.load(path) as arrays:
+        return dict(arrays)

@@ -1,0 +1,60 @@
+"""`ask` without a question: reads sentences and questions from standard input."""
+
+import re
+import sys
+from collections.abc import Iterator
+
+import tensorflow as tf
+
+from keras_dmn import Answer, DataError, MemoryNetwork
+from keras_dmn.preprocessing import tokenizer
+from keras_dmn_cli.printing import note
+
+_QUESTION_END = re.compile(r"[?？؟]\W*$")
+_NEW_STORY = "/new"
+
+
+def converse(model: MemoryNetwork, opening: str | None) -> Iterator[Answer]:
+    """Yields an answer for each question. A line that is refused leaves the story as it was."""
+    takes_texts = model.require_preprocessor().question is not None
+    story = _with_more(model, [], _sentences(opening)) if opening else []
+    note(
+        "Type a text on each line. Ctrl-D ends."
+        if takes_texts
+        else f"Type more of the story, or a question that ends in ?. {_NEW_STORY} empties the "
+        "story, and Ctrl-D ends."
+    )
+    for line in _typed_lines():
+        try:
+            if line == _NEW_STORY:
+                story = []
+            elif takes_texts:
+                yield model.answer(line)
+            else:
+                for sentence in _sentences(line):
+                    if _QUESTION_END.search(sentence):
+                        yield model.answer(story, sentence)
+                    else:
+                        story = _with_more(model, story, [sentence])
+                        note(f"That is sentence {len(story)} of the story.")
+        except DataError as error:
+            note(f"keras-dmn: {error}")
+
+
+def _with_more(model: MemoryNetwork, story: list[str], sentences: list[str]) -> list[str]:
+    model.answer([*story, *sentences], "a")  # It refuses a story that is past a limit.
+    return [*story, *sentences]
+
+
+def _sentences(text: str) -> list[str]:
+    found = tokenizer.sentences(tf.constant([text.encode(errors="replace")]))
+    return [sentence.decode() for sentence in found.values.numpy()]
+
+
+def _typed_lines() -> Iterator[str]:
+    while True:
+        print("> " * sys.stdin.isatty(), end="", file=sys.stderr, flush=True)
+        if not (typed := sys.stdin.buffer.readline()):
+            return
+        if line := typed.decode(sys.stdin.encoding, "replace").strip():
+            yield line

@@ -1,0 +1,120 @@
+"""The terminal, the notebook's table and the plots."""
+
+import dataclasses
+import html
+import logging
+import re
+import sys
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from keras_dmn import Answer, DataError, ModelError, plot_history
+from keras_dmn.explain import figures
+from keras_dmn.explain.terminal import answer_lines
+
+AWKWARD = "=<b>&lt; $x^$ [red] \x1b[2J"
+SHOWN = "=<b>&lt; $x^$ [red] \\x1b[2J"
+ANSWER = Answer(
+    text="attic",
+    confidence=0.9876,
+    sentences=["Zoë took the key.", "ZOË went to the attic."],
+    attention=np.array([[1, 0], [0.25, 0.75]]),
+    dropped_sentences=3,
+    unknown_words=1,
+    question="Where is the key?",
+    unknown_spellings=("Zoë",),
+)
+ODD = Answer(AWKWARD, 1, [AWKWARD], np.ones((1, 1)), 0, 1, [AWKWARD], AWKWARD, ("\x9b",))
+
+
+def test_the_terminal_needs_no_colour():
+    assert list(answer_lines(ANSWER)) == [
+        "attic",
+        "confidence 98.8%",
+        "",
+        "   1    2  <- pass",
+        "100%  25%  Zoë* took the key.",
+        "   .  75%  ZOË* went to the attic.",
+        "",
+        "The first 3 sentences were dropped: the model reads only a story's end.",
+        "* Unknown to the model: Zoë",
+    ]
+    coloured = "\n".join(answer_lines(ANSWER, colour=True))
+    assert "\x1b[" in coloured
+    assert re.sub("\x1b.*?m", "", coloured) == "\n".join(answer_lines(ANSWER))
+
+
+def test_a_long_sentence_wraps_and_loses_nothing():
+    long = dataclasses.replace(ANSWER, sentences=["word " * 40, "end"])
+    lines = list(answer_lines(long, width=50))[4:-3]
+    assert max(map(len, lines)) <= 50 and " ".join(lines).count("word") == 40
+
+
+def test_users_text_stays_text_in_each_view(tmp_path):
+    terminal, page = "\n".join(answer_lines(ODD)), ODD._repr_html_()
+    assert terminal.count(SHOWN) == 3 and terminal.isascii() and "\x1b" not in terminal
+    assert page.count(html.escape(SHOWN)) == 4 and "<b>" not in page
+    figure = ODD.plot(tmp_path / "odd.png")  # It would fail if $x^$ were read as mathematics.
+    assert figure.axes[0].get_yticklabels()[0].get_text() == f"{SHOWN}  ({SHOWN})"
+
+
+def test_the_table_is_shaded_by_attention():
+    page = ANSWER._repr_html_()
+    shades = [float(shade) for shade in re.findall(r"([0-9.]+)\)\"", page)]
+    assert_allclose(shades, 0.75 * ANSWER.attention.T.ravel(), atol=0.01)
+    assert re.findall('unknown word">(.*?)<', page) == ["Zoë", "ZOË"]
+
+
+@pytest.mark.parametrize("count", [5, 100])
+def test_a_plot_has_every_sentence_with_room_for_it(count, tmp_path):
+    attention = np.random.default_rng(0).dirichlet(np.ones(count), 3)
+    sentences = [f"Ada ran to barn number {n}." for n in range(count)]
+    long = dataclasses.replace(ANSWER, sentences=sentences, attention=attention)
+    figure = long.plot(tmp_path / "a.png")
+    labels = [label for axes in figure.axes for label in axes.get_yticklabels()]
+    assert [label.get_text().split("  ")[-1] for label in labels] == sentences
+    assert_allclose(np.concatenate([a.images[0].get_array() for a in figure.axes]), attention.T)
+    boxes = [label.get_window_extent() for label in labels]
+    assert all(box.count_overlaps(boxes) == 1 and box.x1 < figure.bbox.x1 for box in boxes)
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.filterwarnings("error")
+def test_chinese_is_drawn_or_else_one_message_says_why_not(tmp_path, monkeypatch):
+    messages = []
+    monkeypatch.setattr(logging.getLogger("keras_dmn"), "warning", messages.append)
+    chinese = dataclasses.replace(ANSWER, sentences=["小明", "花园"])
+    has_font = any(ord("园") in code_points for _, code_points in figures._fonts())
+    label = chinese.plot(tmp_path / "a.png").axes[0].get_yticklabels()[0].get_text()
+    assert (label == "小明", len(messages)) == (has_font, not has_font)
+
+    messages.clear()
+    monkeypatch.setattr("matplotlib.font_manager.findSystemFonts", list)
+    chinese.plot(tmp_path / "a.png")
+    assert len(messages) == 1 and "install a font" in messages[0]
+
+
+def test_a_plots_mistakes_are_explained(tmp_path, monkeypatch):
+    with pytest.raises(DataError, match="a.txt must end in"):
+        ANSWER.plot(tmp_path / "a.txt")
+    with pytest.raises(OSError, match="its folder does not exist"):
+        ANSWER.plot(tmp_path / "nowhere" / "a.png")
+    with pytest.raises(ModelError, match="no finished epoch"):
+        plot_history(tmp_path)
+    monkeypatch.setitem(sys.modules, "matplotlib.font_manager", None)
+    with pytest.raises(ModelError, match=r'pip install ".\[plot\]"'):
+        ANSWER.plot()
+
+
+def test_learning_curves_have_a_panel_for_each_task(tmp_path):
+    history = keras.callbacks.History()
+    history.history = {"loss": [2, 1], "val_accuracy/_a": [0, 1], "val_accuracy/$x^$": [0.5, 0.7]}
+    panels = plot_history(history, tmp_path / "a.svg").axes
+    assert [axes.get_title() for axes in panels] == ["loss", "accuracy", "_a", "$x^$"]
+    assert panels[3].lines[0].get_xydata().tolist() == [[1, 0.5], [2, 0.7]]
+    stored_run = Path(__file__).parents[1] / "training" / "stored" / "run-1"
+    assert len(plot_history(stored_run, tmp_path / "b.pdf").axes[0].lines) == 2
