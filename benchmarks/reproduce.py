@@ -26,13 +26,14 @@ DMN = [0, 1.8, 4.8, 0, 0.7, 0, 3.1, 3.5, 0, 2.5, 0.1, 0, 0.2, 0, 0, 0.6, 40.4, 4
 # The model, the folder of bAbI, the model's options, and the errors to reach.
 ROWS = {
     "dmn-plus": ("dmn-plus", "en-10k", {}, DMN_PLUS),
-    "dmn": ("dmn", "en", {"supervise_gates": True}, DMN),
+    "dmn": ("dmn", "en", {"supervise_gates": True, "units": 32}, DMN),
     "tree-dmn": ("tree-dmn", "en-10k", {}, DMN_PLUS),
     "tree-dmn-depth-1": ("tree-dmn", "en-10k", {"max_tree_depth": 1}, DMN_PLUS),
 }
 CLOSE_ENOUGH = 0.5
-PAPERS_PATIENCE, TASK_3_WINDOW = 20, 130
-FLAWLESS_EPOCHS = 5  # A try ends after this many in a row with no validation error.
+PAPERS_PATIENCE, TASK_3_WINDOW, DMN_EPOCHS = 20, 130, 40
+# A try ends after this many in a row with no validation error. DMN's 100 examples are too few.
+FLAWLESS_EPOCHS = 5
 
 
 def run_try(row, task, seed, path):
@@ -42,14 +43,15 @@ def run_try(row, task, seed, path):
 
     import keras_dmn
     from keras_dmn.training import run
+    from keras_dmn.training.evaluation import score_by_task
     from keras_dmn.training.run_folder import RunFolder
     from keras_dmn.training.run_settings import RunSettings
 
     model, babi_folder, options, _ = ROWS[row]
-    data, patience = f"babi/{babi_folder}_qa{task}", None
-    if model != "dmn":
-        patience = PAPERS_PATIENCE
-        options = options | ({"max_sentences": TASK_3_WINDOW} if task == 3 else {})
+    data = f"babi/{babi_folder}_qa{task}"
+    length = {"epochs": DMN_EPOCHS} if model == "dmn" else {"patience": PAPERS_PATIENCE}
+    if model != "dmn" and task == 3:
+        options = options | {"max_sentences": TASK_3_WINDOW}
     folder, clock = RunFolder(path / "run"), path / "cpu_seconds"
     seconds_before = float(clock.read_text()) if clock.is_file() else 0
 
@@ -57,14 +59,14 @@ def run_try(row, task, seed, path):
         def on_epoch_end(self, epoch, logs=None):
             clock.write_text(str(seconds_before + time.process_time()))
             latest = [step["val_accuracy"] for step in folder.steps[-FLAWLESS_EPOCHS:]]
-            self.model.stop_training |= latest == [1] * FLAWLESS_EPOCHS
+            self.model.stop_training |= model != "dmn" and latest == [1] * FLAWLESS_EPOCHS
 
     if not folder.is_finished():
-        settings = RunSettings(model, [data], seed=seed, patience=patience, model_options=options)
+        settings = RunSettings(model, [data], seed=seed, model_options=options, **length)
         run.train(settings, folder, callbacks=[Watch()])
     folder.steps = folder.saved_steps()
     best, test = folder.best_epoch, keras_dmn.load(data, "test")
-    scores = keras_dmn.load_model(folder.path).evaluate(test, verbose=0, return_dict=True)
+    scores = score_by_task(keras_dmn.load_model(folder.path), test)
     return {
         "task": task,
         "seed": seed,
@@ -73,6 +75,7 @@ def run_try(row, task, seed, path):
         "validation_loss": round(best["val_loss"], 5),
         "validation_error": round(100 - 100 * best["val_accuracy"], 1),
         "test_error": round(100 - 100 * scores["accuracy"], 1),
+        "supporting_found": round(100 * scores["supporting_found"], 1),
         "cpu_seconds": round(seconds_before + time.process_time()),
     }
 

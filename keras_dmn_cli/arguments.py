@@ -183,7 +183,7 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
     add("--supervise-gates", **_SWITCH, help="teach the gates from supporting facts")
     add("--facts", choices=["sentences", "words"], **_UNSET, help="default: by the data")
     add("--bilinear-features", **_CHOICE, help="in the gate (default: on)")
-    add("--bidirectional-input", **_CHOICE, help="default: for word facts")
+    add("--bidirectional-input", **_CHOICE, help="default: for word facts or supervised gates")
     add("--bidirectional-episode", **_SWITCH, help="also go over the facts backwards")
     add("--share-gru", **_SWITCH, help="read the question with the story's GRU")
     add("--attending-decoder", **_CHOICE, help="default: for word facts and long answers")

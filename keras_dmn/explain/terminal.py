@@ -1,6 +1,5 @@
 """An answer as lines for a terminal."""
 
-import itertools
 import textwrap
 from collections.abc import Iterator
 
@@ -18,11 +17,10 @@ def answer_lines(answer: Answer, width: int = 80, colour: bool = False) -> Itera
     yield ""
     passes = len(answer.attention)
     yield "".join(f"{number:>{_CELL - 1}} " for number in range(1, passes + 1)) + " <- pass"
-    tags = [printable(tag) + "  " for tag in answer.tags or []]
-    tag_width = max(map(len, tags), default=0)
+    tags = [printable(tag) + "  " for tag in answer.tags or []] or [""] * len(answer.sentences)
+    tag_width = max(map(len, tags))
     margin = passes * _CELL + 1 + tag_width
-    rows = itertools.zip_longest(answer.attention.T, fact_pieces(answer), tags, fillvalue="")
-    for weights, pieces, tag in rows:
+    for weights, pieces, tag in zip(answer.attention.T, fact_pieces(answer), tags, strict=True):
         text = "".join(piece + "*" * is_unknown for piece, is_unknown in pieces)
         first, *rest = textwrap.wrap(text, max(width - margin, 30)) or [""]
         yield "".join(_cell(w, colour) for w in weights) + f" {tag:{tag_width}}{first}"

@@ -53,7 +53,8 @@ class DMN(MemoryNetwork):
             stop. A batch of ids needs `supporting`, counted from 1.
         episode: `"gated_gru"`, or with `supervise_gates` by default `"weighted_sum"`.
         bilinear_features: Whether the gate sees the last two of the paper's nine features.
-        bidirectional_input: Whether the story is also read backwards. By default, for word facts.
+        bidirectional_input: Whether the story is also read backwards. By default, for word facts
+            and supervised gates.
         bidirectional_episode: Whether the episode GRU also reads backwards.
         share_gru: Whether the story's GRU reads the question too.
         attending_decoder: Whether the decoder attends to the facts at each step. By default, where
@@ -64,7 +65,7 @@ class DMN(MemoryNetwork):
         memory: A layer called as `EpisodicMemory` is, in place of the arguments about passes.
     """
 
-    recipe = ScheduledRecipe(batch_size=32)
+    recipe = ScheduledRecipe(batch_size=32, learning_rate=0.004, weight_decay=0.1)
 
     def __init__(
         self,
@@ -77,7 +78,7 @@ class DMN(MemoryNetwork):
         max_answer_words: int | None = None,
         embedding_size: int | None = None,
         freeze_embeddings: bool = False,
-        dropout: float = 0.1,
+        dropout: float = 0.25,
         l2: float = 0.0,
         facts: str | None = None,
         supervise_gates: bool = False,
@@ -176,7 +177,7 @@ def _settled(settings: dict[str, Any], preprocessor: "Preprocessor | None") -> d
         settings["passes"] = max(settings["passes"], data("max_supporting") + 1)
     is_summed = is_supervised and not settings["bidirectional_episode"]
     settle("episode", "weighted_sum" if is_summed else "gated_gru")
-    settle("bidirectional_input", has_word_facts)
+    settle("bidirectional_input", has_word_facts or is_supervised)
     has_long_answers = sizes_of(preprocessor, settings).answer_words > 1
     settle("attending_decoder", has_word_facts and has_long_answers and not is_tagging)
     return settings

@@ -39,6 +39,7 @@ class ScheduledRecipe(Recipe):
     learning_rate: float = 0.002
     patience: int | None = None  # The last errors go only as the rate falls.
     balances_tasks: bool = True
+    weight_decay: float = 0.01
 
     def epochs(self, examples: int, epoch_size: int, tasks: int) -> int:
         draws = max(3 * examples, 150_000 * math.sqrt(min(tasks, 20)))
@@ -46,7 +47,11 @@ class ScheduledRecipe(Recipe):
 
     def optimizer(self) -> keras.optimizers.Optimizer:
         return keras.optimizers.AdamW(
-            self.learning_rate, weight_decay=0.01, beta_2=0.99, global_clipnorm=1.0, name=_SCHEDULED
+            self.learning_rate,
+            weight_decay=self.weight_decay,
+            beta_2=0.99,
+            global_clipnorm=1.0,
+            name=_SCHEDULED,
         )
 
     def callbacks(self, model: keras.Model) -> list[keras.callbacks.Callback]:
