@@ -157,6 +157,8 @@ def test_a_sentences_translations_stay_on_one_side(write):
         ("a.conllu", CONLLU.replace("RB\t_\t0", "RB\t_\t1"), ", line 3: a sentence has no root"),
         ("a.txt", TREES[:-3], ", line 3: the tree is cut off"),
         ("a.txt", TREES + "(7 a)", ", line 4: a line must be one tree"),
+        ("a.txt", "My pairs\nGo.\tVa !\n", ", line 1: the row has 1 cells"),
+        ("a.txt", "Go.;Va !\n", ", line 1: the format is not known"),
         ("a.txt", "Go.\tVa !\nRun.\n", ", line 2: the row has 1 cells"),
     ],
     ids=lambda value: str(value)[:20],

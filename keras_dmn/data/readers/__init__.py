@@ -1,5 +1,6 @@
 """A reader for each file format. Each yields a file's records, a line at a time."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterator
 
@@ -10,6 +11,7 @@ from keras_dmn.data.readers.json_lines import read_json_lines
 from keras_dmn.data.readers.sentiment_trees import read_sentiment_trees
 from keras_dmn.data.readers.source import Source
 from keras_dmn.data.records import Record
+from keras_dmn.errors import DataError
 
 Reader = Callable[[Source], Iterator[Record]]
 
@@ -36,7 +38,8 @@ def reader_for(source: Source) -> Reader:
     """Tells a file's format by its suffix, or else by how it begins."""
     if reader := _BY_SUFFIX.get(source.path.suffix.lower()):
         return reader
-    first_line = next((line.strip() for line in source.lines() if line.strip()), "")
+    opening = list(itertools.islice(filter(None, map(str.strip, source.lines())), 10))
+    first_line = opening[0] if opening else ""
     if not first_line.startswith("{") and find_header(source):
         return read_table
     for pattern, reader in _BY_FIRST_LINE.items():
@@ -44,4 +47,11 @@ def reader_for(source: Source) -> Reader:
             return reader
     if source.options.columns:
         return read_table
-    return read_pairs if "\t" in first_line else read_babi
+    if "\t" not in first_line and (not opening or any(line[0].isdigit() for line in opening)):
+        return read_babi
+    if any("\t" in line for line in opening):
+        return read_pairs
+    raise DataError(
+        f"{source.path}, line 1: the format is not known. A table needs a header or --columns, "
+        "sentence pairs a tab, bAbI text a number before each line, and JSON Lines an object."
+    )
