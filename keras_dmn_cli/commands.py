@@ -2,8 +2,6 @@
 
 import contextlib
 import dataclasses
-import os
-import shutil
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
@@ -17,7 +15,7 @@ from keras_dmn.data.loading import load_joined
 from keras_dmn.data.readers.source import ReadOptions
 from keras_dmn.explain.error_report import error_writer
 from keras_dmn.explain.playground import Playground
-from keras_dmn.explain.terminal import answer_lines
+from keras_dmn.explain.terminal import answer_lines, attention_lines
 from keras_dmn.explain.text import printable
 from keras_dmn.models.loading import model_path
 from keras_dmn.training import hardware, run
@@ -27,7 +25,7 @@ from keras_dmn.training.run_settings import RunSettings
 from keras_dmn_cli import environment, progress
 from keras_dmn_cli.arguments import MODEL_OPTIONS
 from keras_dmn_cli.conversation import converse
-from keras_dmn_cli.printing import json_line, note, score_table, trial_table
+from keras_dmn_cli.printing import json_line, note, score_table, terminal_style, trial_table
 
 
 def train(arguments: Namespace) -> Iterator[str]:
@@ -45,9 +43,10 @@ def train(arguments: Namespace) -> Iterator[str]:
     )
     if not arguments.data:
         model = keras_dmn.load_model(folder.model_path)
-        yield f"Story: {simulator.DEMO_STORY}"
-        yield f"Question: {simulator.DEMO_QUESTION}"
-        yield f"Answer: {model.answer(simulator.DEMO_STORY, simulator.DEMO_QUESTION)}"
+        answer = model.answer(simulator.DEMO_STORY, simulator.DEMO_QUESTION)
+        yield from attention_lines(answer, *terminal_style())
+        yield f"Question: {answer.question}"
+        yield f"Answer: {answer}"
 
 
 def _train(arguments: Namespace, folder: RunFolder) -> None:
@@ -133,14 +132,11 @@ def ask(arguments: Namespace) -> Iterator[str]:
     if question is not None and story is None:
         raise keras_dmn.DataError("a question needs a story. Give one with --story.")
     is_asked = question is not None or (story and model.require_preprocessor().question)
-    has_colour = (
-        os.isatty(1) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    )
     for answer in [model.answer(story, question)] if is_asked else converse(model, story):
         if arguments.json:
             yield json_line(answer.to_dict())
         else:
-            yield from answer_lines(answer, shutil.get_terminal_size((200, 0)).columns, has_colour)
+            yield from answer_lines(answer, *terminal_style())
         if arguments.plot:
             answer.plot(arguments.plot)
 

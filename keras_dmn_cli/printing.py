@@ -2,6 +2,8 @@
 
 import json
 import logging
+import os
+import shutil
 import sys
 from typing import Any
 
@@ -22,6 +24,12 @@ def note(text: str) -> None:
 class Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         note(record.getMessage())
+
+
+def terminal_style() -> tuple[int, bool]:
+    """Returns standard output's width, and whether it takes colour."""
+    is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return shutil.get_terminal_size((200, 0)).columns, os.isatty(1) and not is_plain
 
 
 def json_line(value: Any) -> str:

@@ -11,10 +11,15 @@ _BLUES = (17, 18, 19, 20, 27)  # Of the 256 standard colours, from little attent
 
 
 def answer_lines(answer: Answer, width: int = 80, colour: bool = False) -> Iterator[str]:
-    """Yields the answer alone on the first line, and then each fact with each pass's attention."""
+    """Yields the answer alone on the first line, and then how the model got there."""
     yield printable(answer.text)
     yield f"confidence {answer.confidence:.1%}"
     yield ""
+    yield from attention_lines(answer, width, colour)
+
+
+def attention_lines(answer: Answer, width: int, colour: bool) -> Iterator[str]:
+    """Yields each fact beside each pass's attention."""
     passes = len(answer.attention)
     yield "".join(f"{number:>{_CELL - 1}} " for number in range(1, passes + 1)) + " <- pass"
     tags = [printable(tag) + "  " for tag in answer.tags or []] or [""] * len(answer.sentences)

@@ -37,10 +37,11 @@ def test_one_file_holds_weights_vocabulary_settings_and_optimizer(trained, path)
         assert_array_equal(a, b)
 
 
-@pytest.mark.parametrize("name", ["dmn-plus-1", "linked-dmn-1"])
+@pytest.mark.parametrize("name", [path.stem for path in sorted(STORED.glob("*.keras"))])
 def test_a_file_of_each_format_version_still_gives_its_answer(name):
     expected = json.loads((STORED / "answers.json").read_text())[name]
-    answer = keras_dmn.load_model(STORED / f"{name}.keras").answer(STORY, QUESTION)
+    example = {"story": STORY, "question": QUESTION, "heads": [[2, 0, 4, 2], [2, 0, 2, 5, 3]]}
+    (answer,) = keras_dmn.load_model(STORED / f"{name}.keras").answer_all([example])
     assert answer.text == expected["answer"]
     assert answer.confidence == pytest.approx(expected["confidence"], abs=1e-5)
 
