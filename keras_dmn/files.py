@@ -1,4 +1,4 @@
-"""Writes that leave either the old file or the new one, whenever they are interrupted."""
+"""Paths as people type them, and writes that leave either the old file or the new one."""
 
 import os
 import tempfile
@@ -7,6 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 PARTIAL_PREFIX = ".partial-"
+
+
+def typed_path(path: str | os.PathLike[str]) -> Path:
+    """Expands `~`. Unlike `Path.expanduser`, it lets a name such as `~$notes.csv` be."""
+    return Path(os.path.expanduser(path))
 
 
 @contextmanager

@@ -14,9 +14,11 @@ from keras_dmn.data import simulator
 from keras_dmn.data.loading import load_joined
 from keras_dmn.data.readers.source import ReadOptions
 from keras_dmn.explain.error_report import error_writer
+from keras_dmn.explain.figures import picture_path
 from keras_dmn.explain.playground import Playground
 from keras_dmn.explain.terminal import answer_lines, attention_lines
 from keras_dmn.explain.text import printable
+from keras_dmn.files import typed_path
 from keras_dmn.models.loading import model_path
 from keras_dmn.training import hardware, run
 from keras_dmn.training.evaluation import score_by_task
@@ -33,7 +35,7 @@ def train(arguments: Namespace) -> Iterator[str]:
         with tempfile.TemporaryDirectory() as scratch:
             _train(arguments, RunFolder(Path(scratch)))
         return
-    folder = RunFolder(Path(arguments.out).expanduser())
+    folder = RunFolder(typed_path(arguments.out))
     with _saying_how_to_go_on(folder.model_path):
         _train(arguments, folder)
     best = folder.best_epoch
@@ -63,7 +65,7 @@ def tune(arguments: Namespace) -> Iterator[str]:
     precision = settings.precision or hardware.default_precision()
     if tf.config.get_visible_devices("GPU"):
         tf.config.set_visible_devices([], "GPU")  # The trials' own processes need its memory.
-    folder = SearchFolder(Path(arguments.out).expanduser())
+    folder = SearchFolder(typed_path(arguments.out))
     search = Search(
         dataclasses.replace(settings, precision=precision),
         folder,
@@ -107,7 +109,7 @@ def export(arguments: Namespace) -> Iterator[str]:
     from keras_dmn.serving.export import export_next_version
 
     model = keras_dmn.load_model(arguments.model)
-    yield printable(str(export_next_version(model, Path(arguments.folder).expanduser())))
+    yield printable(str(export_next_version(model, typed_path(arguments.folder))))
 
 
 def evaluate(arguments: Namespace) -> Iterator[str]:
@@ -123,11 +125,12 @@ def evaluate(arguments: Namespace) -> Iterator[str]:
 
 
 def _refuse_to_replace(output: Path, inputs: list[str | Path]) -> None:
-    if output.resolve() in [Path(path).expanduser().resolve() for path in inputs]:
+    if output.resolve() in [typed_path(path).resolve() for path in inputs]:
         raise keras_dmn.DataError(f"{output} is being read. Name another file for --errors.")
 
 
 def ask(arguments: Namespace) -> Iterator[str]:
+    plot = arguments.plot and picture_path(arguments.plot)
     model, story, question = _load_model(arguments), arguments.story, arguments.question
     if question is not None and story is None:
         raise keras_dmn.DataError("a question needs a story. Give one with --story.")
@@ -137,8 +140,8 @@ def ask(arguments: Namespace) -> Iterator[str]:
             yield json_line(answer.to_dict())
         else:
             yield from answer_lines(answer, *terminal_style())
-        if arguments.plot:
-            answer.plot(arguments.plot)
+        if plot:
+            answer.plot(plot)
 
 
 def playground(arguments: Namespace) -> Iterator[str]:

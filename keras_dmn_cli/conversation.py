@@ -36,7 +36,7 @@ def converse(model: MemoryNetwork, opening: str | None) -> Iterator[Answer]:
                         yield model.answer(story, sentence)
                     else:
                         story = _with_more(model, story, [sentence])
-                        note(f"That is sentence {len(story)} of the story.")
+                        note(f"Sentence {len(story)} of the story: {sentence}")
         except DataError as error:
             note(f"keras-dmn: {error}")
 

@@ -1,13 +1,12 @@
 """Formats notes, JSON and tables for a terminal."""
 
-import json
 import logging
 import os
 import shutil
 import sys
 from typing import Any
 
-from keras_dmn.explain.text import CONTROL, printable
+from keras_dmn.explain.text import json_text, printable
 
 _MORE_SCORES = {
     "token_accuracy": ("token accuracy", ".2%"),
@@ -35,8 +34,7 @@ def terminal_style() -> tuple[int, bool]:
 def json_line(value: Any) -> str:
     """Returns JSON that keeps letters readable where standard output is UTF-8."""
     is_utf8 = getattr(sys.__stdout__, "encoding", "").lower() == "utf-8"
-    text = json.dumps(value, ensure_ascii=not is_utf8)
-    return CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return json_text(value, ensure_ascii=not is_utf8)
 
 
 def score_table(scores: dict[str, Any]) -> list[str]:

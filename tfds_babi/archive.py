@@ -26,7 +26,7 @@ class TaskFile(NamedTuple):
 def locate(downloads: tfds.download.DownloadManager) -> Path:
     """Returns the archive or folder that `BABI_PATH` names, or else downloads the archive."""
     if local := os.environ.get("BABI_PATH"):
-        path = Path(local).expanduser()
+        path = Path(os.path.expanduser(local))
         if not path.exists():
             raise BabiError(f"BABI_PATH names {local}, which does not exist.")
         return path

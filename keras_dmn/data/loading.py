@@ -17,6 +17,7 @@ from keras_dmn.data.records import ANNOTATIONS
 from keras_dmn.data.splitting import split_by_story
 from keras_dmn.data.tables import Examples, numbered_records, record_tables, tables, to_dataset
 from keras_dmn.errors import DataError
+from keras_dmn.files import typed_path
 from tfds_babi import Babi, BabiError
 from tfds_babi.builder import FOLDERS
 
@@ -43,7 +44,7 @@ def load(
             Otherwise `None` for all examples, or `"train"` or `"validation"` for about 90% or 10%,
             cut between stories.
         columns: The names that the source has for fields, as in `{"story": "text"}`. Numbers,
-            from 1, are for a table without a header.
+            from 1, are for a file without a header. A frame's columns go by their labels.
         question: The question of the examples that have none.
         encoding: The file's, unless it is UTF-8.
         classes: For sentiment trees, 5 (the default), or 2, which leaves neutral ones out.
@@ -114,11 +115,10 @@ def is_tfds_name(source: str | os.PathLike[str]) -> bool:
     return name.partition("/")[0].lower() == "babi" and not Path(name).is_file()
 
 
-def has_single_sentences(source: str, options: ReadOptions) -> bool:
-    """Whether `source` is a file in a format whose stories are one sentence each."""
-    path = Path(source).expanduser()
-    reader = readers.reader_for(Source(path, "", options)) if path.is_file() else None
-    return reader in readers.SENTENCE_READERS
+def has_single_sentences(sources: Sequence[str], options: ReadOptions) -> bool:
+    """Whether one of `sources` is a file in a format whose stories are one sentence each."""
+    files = _sources([source for source in sources if not is_tfds_name(source)], options, False)
+    return any(readers.reader_for(file) in readers.SENTENCE_READERS for file in files)
 
 
 def _join(parts: list[Any]) -> Examples:
@@ -150,20 +150,25 @@ _KNOWN_NAMES = (
 def _open_files(
     files: Sequence[Any], options: ReadOptions, with_parts: bool, require_answers: bool = True
 ) -> Examples:
-    paths = [Path(file).expanduser() for file in files]
+    return _join([_open_file(s, require_answers) for s in _sources(files, options, with_parts)])
+
+
+def _sources(files: Sequence[Any], options: ReadOptions, with_parts: bool) -> list[Source]:
+    paths = [typed_path(file) for file in files]
+    for path in paths:
+        if not path.exists():
+            hint = "" if path.suffix else f" {_KNOWN_NAMES}"
+            raise DataError(f"{path} is neither a file nor a known dataset.{hint}")
+        if not path.is_file():
+            raise DataError(f"{path} is not a regular file. Name a file of examples.")
     stems = collections.Counter(path.stem for path in paths)
     tasks = [path.stem if stems[path.stem] == 1 else str(path) for path in paths]
-    sources = (Source(*pair, options, with_parts) for pair in zip(paths, tasks, strict=True))
-    return _join([_open_file(source, require_answers) for source in sources])
+    sources = [Source(*pair, options, with_parts) for pair in zip(paths, tasks, strict=True)]
+    return readers.with_own_options(sources)
 
 
 def _open_file(source: Source, require_answers: bool) -> Examples:
     path = source.path
-    if not path.exists():
-        hint = "" if path.suffix else f" {_KNOWN_NAMES}"
-        raise DataError(f"{path} is neither a file nor a known dataset.{hint}")
-    if not path.is_file():
-        raise DataError(f"{path} is not a regular file. Name a file of examples.")
     read = readers.reader_for(source)
     if not sum(len(checked(t, require_answers, False)) for t in record_tables(read(source))):
         raise DataError(f"{path} has no examples.")

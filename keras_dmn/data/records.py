@@ -1,5 +1,6 @@
 """One example as a person wrote it, checked for its fields and their types."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from numbers import Number
@@ -61,6 +62,8 @@ def to_record(
         annotations = {
             name: rows for name in ANNOTATIONS if name in fields and (rows := _rows(fields, name))
         }
+        if "words" in annotations and (story := fields.get("story")) is not None:
+            _check_spelling(_story(story, {}), annotations["words"])
         answer = _text(fields.get("answer", ""), "the answer").strip()
         if "tags" in annotations:
             tags = b" ".join(tag for row in annotations["tags"] for tag in row)
@@ -86,7 +89,9 @@ def field_of(key: object, columns: Mapping[str, str]) -> str | None:
     for mapped, column in columns.items():
         if name == column:
             return mapped
-    return name if name in FIELDS and name not in columns else None
+    # Someone else's table may have "words" or "tags" of another kind.
+    is_foreign = name in ANNOTATIONS and "story" in columns
+    return name if name in FIELDS and name not in columns and not is_foreign else None
 
 
 def _fields(example: Any, question: str | None, columns: Mapping[str, str]) -> dict[str, Any]:
@@ -123,6 +128,18 @@ def _story(value: Any, annotations: dict[str, list[list[Any]]]) -> bytes | list[
         return text
     _check_size(sum(map(len, sentences)), "the story")
     return sentences
+
+
+def _check_spelling(story: bytes | list[bytes], words: list[list[bytes]]) -> None:
+    """Treebanks respell a few words, so they need only half of the story's letters."""
+    text = story if isinstance(story, bytes) else b"".join(story)
+    letters = b"".join(word for row in words for word in row)
+    shared = Counter(text.lower()) & Counter(letters.lower())
+    if 2 * shared.total() < len(text.replace(b" ", b"")):
+        raise DataError(
+            '"words" must be the story, split into words. If it is something else, '
+            "--columns story=story passes over it."
+        )
 
 
 def _rows(fields: dict[str, Any], name: str) -> list[list[Any]]:

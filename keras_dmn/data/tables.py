@@ -4,6 +4,7 @@ A TensorFlow op costs about as much for a thousand examples as for one, so every
 works a table at a time.
 """
 
+import operator
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -120,6 +121,9 @@ def numbered_records(
         if any(isinstance(column, str | bytes) for column in examples.values()):
             examples = [examples]
         else:
+            lengths = {name: operator.length_hint(c, -1) for name, c in examples.items()}
+            if len({*lengths.values()}) > 1 or -1 in lengths.values():
+                raise DataError(f"a dict's columns must be lists of one length. Found: {lengths}")
             rows = zip(*examples.values(), strict=True)
             examples = [dict(zip(examples, row, strict=True)) for row in rows]
     if isinstance(examples, str | bytes) or not isinstance(examples, Iterable):

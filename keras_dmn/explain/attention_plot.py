@@ -1,14 +1,12 @@
 """Draws passes against facts."""
 
-import itertools
-import unicodedata
 from typing import Any
 
 import numpy as np
 
 from keras_dmn.errors import DataError
 from keras_dmn.explain.figures import FilePath, Lettering, new_figure, save
-from keras_dmn.explain.text import notes
+from keras_dmn.explain.text import fitting, notes, printable, width_of
 from keras_dmn.models.answer import Answer
 
 MOST_FACTS = 1_000
@@ -24,7 +22,8 @@ def plot_attention(answer: Answer, path: FilePath | None) -> Any:
     labels = answer.sentences
     if answer.tags:
         labels = [f"{word}  ({tag})" for word, tag in zip(labels, answer.tags, strict=True)]
-    title = [answer.question, f"{answer.text}  ({answer.confidence:.1%})"]
+    said = _shortened(printable(answer.text), _LONGEST_LABEL - len("  (100.0%)"))
+    title = [answer.question, f"{said}  ({answer.confidence:.1%})"]
     footnotes = list(notes(answer))
 
     panels = min(-(-count // _ROWS_IN_A_PANEL), _MOST_PANELS)
@@ -35,8 +34,8 @@ def plot_attention(answer: Answer, path: FilePath | None) -> Any:
     labels, title, footnotes = (
         [_shortened(letter(text)) for text in texts] for texts in (labels, title, footnotes)
     )
-    width = panels * (passes * _COLUMN + max(map(_width, labels)) * _LETTER + 0.4)
-    width = max(width, 3, 1.3 * _LETTER * max(map(_width, [*title, *footnotes])))
+    width = panels * (passes * _COLUMN + max(map(width_of, labels)) * _LETTER + 0.4)
+    width = max(width, 3, 1.3 * _LETTER * max(map(width_of, [*title, *footnotes])))
     figure = new_figure(width, rows * _ROW + 1.2 + 0.25 * len(footnotes), path)
     figure.get_layout_engine().set(w_pad=0.15)
 
@@ -64,10 +63,5 @@ def _draw(axes: Any, weights: np.ndarray, rows: int) -> None:
     axes.tick_params(length=0)
 
 
-def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
-
-
-def _shortened(text: str) -> str:
-    fitting = sum(end <= _LONGEST_LABEL for end in itertools.accumulate(map(_width, text)))
-    return text if fitting == len(text) else text[: fitting - 1] + "…"
+def _shortened(text: str, width: int = _LONGEST_LABEL) -> str:
+    return text if width_of(text) <= width else text[: fitting(text, width - 1)] + "…"

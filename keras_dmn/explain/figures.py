@@ -8,11 +8,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from keras_dmn import files
 from keras_dmn.errors import DataError, ModelError, how_to_install
 from keras_dmn.explain.text import printable
+from keras_dmn.files import replacing, typed_path
 
 FilePath = str | os.PathLike[str]
+
+_SUFFIXES = (".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
 
 
 def _matplotlib(module: str) -> Any:
@@ -20,6 +22,14 @@ def _matplotlib(module: str) -> Any:
         return importlib.import_module(f"matplotlib.{module}")
     except ImportError:
         raise ModelError(f"plots need matplotlib. {how_to_install('plot')}") from None
+
+
+def picture_path(path: FilePath) -> Path:
+    """Checks that a picture can be drawn in this kind of file."""
+    _matplotlib("figure")
+    if Path(path).suffix.lower() not in _SUFFIXES:
+        raise DataError(f"{path} must end in one of {', '.join(_SUFFIXES)}.")
+    return typed_path(path)
 
 
 def new_figure(width: float, height: float, path: FilePath | None) -> Any:
@@ -31,10 +41,7 @@ def new_figure(width: float, height: float, path: FilePath | None) -> Any:
 
 def save(figure: Any, path: FilePath | None) -> Any:
     if path is not None:
-        path = Path(path).expanduser()
-        if path.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
-            raise DataError(f"{path} must end in a picture's suffix, such as .png, .svg or .pdf.")
-        with files.replacing(path) as partial:
+        with replacing(picture_path(path)) as partial:
             figure.savefig(partial)
     return figure
 

@@ -1,13 +1,13 @@
 """Draws a run's learning curves."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import keras
 
 from keras_dmn.errors import ModelError
 from keras_dmn.explain.figures import FilePath, Lettering, new_figure, save
+from keras_dmn.files import typed_path
 from keras_dmn.training.callbacks import TASK_ACCURACY_PREFIX
 from keras_dmn.training.run_folder import RunFolder
 
@@ -29,9 +29,8 @@ def plot_history(run: keras.callbacks.History | FilePath, path: FilePath | None 
     curves = _saved_curves(run) if isinstance(run, str | os.PathLike) else run.history
     tasks = [key for key in curves if key.startswith(TASK_ACCURACY_PREFIX)]
     lowest = set(sorted(tasks, key=lambda key: curves[key][-1])[:_MOST_TASKS])
-    panels = [
-        (name, {name: "training", f"val_{name}": "validation"}) for name in ("loss", "accuracy")
-    ]
+    names = ["loss", "accuracy", *["token_accuracy"] * ("token_accuracy" in curves)]
+    panels = [(name, {name: "training", f"val_{name}": "validation"}) for name in names]
     panels += [
         (key.removeprefix(TASK_ACCURACY_PREFIX), {key: "validation"})
         for key in tasks
@@ -59,7 +58,7 @@ def plot_history(run: keras.callbacks.History | FilePath, path: FilePath | None 
 
 
 def _saved_curves(path: FilePath) -> dict[str, list[float]]:
-    folder = RunFolder(Path(path).expanduser())
+    folder = RunFolder(typed_path(path))
     if not (epochs := folder.saved_steps()):
         raise ModelError(
             f"{path} has no finished epoch of a run. Name a folder that train wrote, or a trial's "

@@ -1,9 +1,8 @@
 """An answer as lines for a terminal."""
 
-import textwrap
 from collections.abc import Iterator
 
-from keras_dmn.explain.text import fact_pieces, notes, printable
+from keras_dmn.explain.text import fact_pieces, fitting, notes, printable, width_of
 from keras_dmn.models.answer import Answer
 
 _CELL = 5
@@ -26,14 +25,29 @@ def attention_lines(answer: Answer, width: int, colour: bool) -> Iterator[str]:
     tag_width = max(map(len, tags))
     margin = passes * _CELL + 1 + tag_width
     for weights, pieces, tag in zip(answer.attention.T, fact_pieces(answer), tags, strict=True):
-        text = "".join(piece + "*" * is_unknown for piece, is_unknown in pieces)
-        first, *rest = textwrap.wrap(text, max(width - margin, 30)) or [""]
-        yield "".join(_cell(w, colour) for w in weights) + f" {tag:{tag_width}}{first}"
-        yield from (" " * margin + line for line in rest)
+        start = "".join(_cell(weight, colour) for weight in weights) + f" {tag:{tag_width}}"
+        for line in _underlined(pieces, max(width - margin, 30)):
+            yield start + line
+            start = " " * margin
     if lines := list(notes(answer)):
         yield ""
-        lines[-1] = "* " * bool(answer.unknown_spellings) + lines[-1]
+        lines[-1] = "~ " * bool(answer.unknown_spellings) + lines[-1]
         yield from lines
+
+
+def _underlined(pieces: list[tuple[str, bool]], width: int) -> Iterator[str]:
+    """Wraps a fact, and marks its unknown words from below, so that it stays as typed."""
+    text = "".join(piece for piece, _ in pieces) or " "
+    marks = [" ~"[is_unknown] * width_of(c) for piece, is_unknown in pieces for c in piece]
+    start = 0
+    while start < len(text):
+        end = start + fitting(text[start : start + 4 * width], width)
+        if end < len(text) and (space := text.rfind(" ", start, end + 1)) > start:
+            end = space + 1
+        yield text[start:end].rstrip()
+        if underline := "".join(marks[start:end]).rstrip():
+            yield underline
+        start = end
 
 
 def _cell(weight: float, colour: bool) -> str:

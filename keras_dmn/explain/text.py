@@ -1,16 +1,40 @@
 """The words of every view. Users' text is shown, and never obeyed."""
 
+import itertools
+import json
 import re
+import unicodedata
 from collections.abc import Iterator
+from typing import Any
 
 from keras_dmn.models.answer import Answer
 
-CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
     """Spells out escape codes and other control characters."""
-    return CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def json_text(value: Any, ensure_ascii: bool = False) -> str:
+    """Returns one line of JSON, which is safe to print."""
+    text = json.dumps(value, ensure_ascii=ensure_ascii)
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def width_of(text: str) -> int:
+    """Counts narrow letters. A Chinese character is two, and an accent of its own none."""
+    return sum(
+        1 + (unicodedata.east_asian_width(letter) in "WF")
+        for letter in text
+        if unicodedata.category(letter) not in ("Mn", "Me", "Cf")
+    )
+
+
+def fitting(text: str, width: int) -> int:
+    """Returns how many of the text's first characters fit in `width`."""
+    return sum(end <= width for end in itertools.accumulate(map(width_of, text)))
 
 
 def notes(answer: Answer) -> Iterator[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import keras
 
 from keras_dmn.errors import ModelError
+from keras_dmn.files import typed_path
 from keras_dmn.models.memory_network import MemoryNetwork
 
 MODEL_FILE = "model.keras"
@@ -32,7 +33,7 @@ def _preset_names() -> list[str]:
 
 def model_path(source: str | os.PathLike[str]) -> Path:
     """Returns the file that `source` means. One's own model goes before a preset of its name."""
-    path = Path(source).expanduser()
+    path = typed_path(source)
     if path.is_dir():
         path /= MODEL_FILE
     if path.is_file():

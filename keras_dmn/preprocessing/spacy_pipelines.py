@@ -2,10 +2,10 @@
 
 import functools
 import os
-from pathlib import Path
 from typing import Any
 
 from keras_dmn.errors import ModelError, how_to_install
+from keras_dmn.files import typed_path
 
 
 @functools.cache
@@ -19,7 +19,7 @@ def load_pipeline(name: str) -> Any:
     # spaCy would import any package that has this name.
     if name in spacy.util.get_installed_models():
         return spacy.load(name)
-    path = Path(name).expanduser()
+    path = typed_path(name)
     # An unpacked package has the pipeline in a folder of its own.
     for config in (path / "config.cfg", *sorted(path.glob("*/config.cfg"))):
         if config.is_file():

@@ -2,8 +2,8 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +11,12 @@ import tensorflow as tf
 
 from keras_dmn.data.readers.source import ReadOptions, Source
 from keras_dmn.errors import DataError
+from keras_dmn.files import typed_path
 from keras_dmn.preprocessing import tokenizer
 from keras_dmn.preprocessing.spacy_pipelines import load_pipeline
 
 _ENTRIES_AT_ONCE = 10_000
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
 class Vectors(NamedTuple):
@@ -66,7 +68,7 @@ def _vector(numbers: Any, place: str) -> np.ndarray:
 
 def _entries(source: str) -> Iterator[tuple[str, Any, str]]:
     """Yields each word, its numbers and its place. Few are needed, so they are left unparsed."""
-    path = Path(source).expanduser()
+    path = typed_path(source)
     if path.is_file():
         yield from _file_entries(Source(path, "", ReadOptions()))
     elif path.suffix and not path.is_dir():
@@ -88,7 +90,7 @@ def _file_entries(source: Source) -> Iterator[tuple[str, Any, str]]:
             promised, size = map(int, pieces)
             continue
         size = size or len(pieces) - 1
-        if not 0 < size < len(pieces) or (len(pieces) > size + 1 and _is_decimal(pieces[1])):
+        if not 0 < size < len(pieces) or (len(pieces) > size + 1 and _NUMBER.fullmatch(pieces[1])):
             raise DataError(
                 f"{source.place(number)}: a line must have a word and {size or 'its'} numbers, "
                 f"and this one has {len(pieces) - 1}."
@@ -105,7 +107,3 @@ def _text_lines(source: Source) -> Iterator[str]:
     except DataError as error:
         cause = str(error).partition(" If the file is text")[0]
         raise DataError(f"{cause} Vectors must be in an unpacked UTF-8 text file.") from None
-
-
-def _is_decimal(piece: str) -> bool:
-    return "." in piece and piece.lstrip("-").replace(".", "", 1).isdecimal()

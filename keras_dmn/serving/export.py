@@ -9,6 +9,7 @@ from tensorflow_serving.apis import predict_pb2, prediction_log_pb2
 
 from keras_dmn import files
 from keras_dmn.errors import ModelError
+from keras_dmn.files import typed_path
 from keras_dmn.models.answerer import Answerer
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.preprocessing.words import Words
@@ -21,7 +22,7 @@ _WARM_UP_FILE = "assets.extra/tf_serving_warmup_requests"
 
 def export(model: MemoryNetwork, path: Path) -> None:
     """Writes a SavedModel at `path`, in place of any earlier one."""
-    path = path.expanduser().resolve()
+    path = typed_path(path).resolve()
     if path.exists() and not (path / "saved_model.pb").is_file() and not _is_empty_folder(path):
         raise ModelError(f"{path} exists and is not a SavedModel. Choose another path.")
     with _staging_folder(path.parent) as staging:

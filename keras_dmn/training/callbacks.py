@@ -1,7 +1,7 @@
 """Callbacks that a model's `fit` adds before the caller's."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import keras
@@ -9,16 +9,23 @@ import keras
 TASK_ACCURACY_PREFIX = "val_accuracy/"
 
 
+def validation_cost(logs: Mapping[str, float]) -> float:
+    """Ranks epochs. A tagger's loss rises with its confidence, while its tags still get better."""
+    if "val_token_accuracy" in logs:
+        return 1 - logs["val_token_accuracy"]
+    return logs.get("val_loss", math.inf)
+
+
 class KeepBestWeights(keras.callbacks.Callback):
-    """Ends training with the weights of the epoch with the lowest validation loss."""
+    """Ends training with the weights of the epoch with the lowest `validation_cost`."""
 
     def on_train_begin(self, logs: Any = None) -> None:
-        self._best_loss = math.inf
+        self._lowest_cost = math.inf
         self._best_weights = None
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        if logs.get("val_loss", math.inf) < self._best_loss:
-            self._best_loss = logs["val_loss"]
+        if validation_cost(logs) < self._lowest_cost:
+            self._lowest_cost = validation_cost(logs)
             self._best_weights = self.model.get_weights()
 
     def on_train_end(self, logs: Any = None) -> None:

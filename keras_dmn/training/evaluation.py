@@ -69,7 +69,8 @@ def _scores(counts: Counter[str], texts: list[tuple[str, str]]) -> dict[str, Any
     scores |= {
         k: counts[part] / counts[whole] for k, (part, whole) in _SHARES.items() if counts[whole]
     }
-    if not texts or counts["sentences"] <= counts["examples"] / 2:
+    are_labels = len({expected for _, expected in texts}) <= len(texts) / 4  # They repeat.
+    if are_labels or counts["sentences"] <= counts["examples"] / 2:
         return scores
     if not importlib.util.find_spec("sacrebleu"):
         advice = how_to_install("translate")

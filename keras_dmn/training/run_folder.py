@@ -1,6 +1,6 @@
 """The folder that a training run writes.
 
-    model.keras          the best model so far, by validation loss
+    model.keras          the best model so far, on the validation data
     settings.json        what the run was asked to do
     history.json         each finished epoch's figures, and whether the run has ended
     checkpoint-N.keras   the model and its optimizer after epoch N, until the run ends
@@ -15,6 +15,7 @@ from typing import Any
 
 import keras
 
+from keras_dmn.training.callbacks import validation_cost
 from keras_dmn.training.work_folder import WorkFolder
 
 
@@ -33,7 +34,7 @@ class RunFolder(WorkFolder):
 
     @property
     def best_epoch(self) -> dict[str, Any]:
-        return min(self.steps, key=lambda epoch: epoch["val_loss"])
+        return min(self.steps, key=validation_cost)
 
     def add_epoch(self, model: keras.Model, figures: dict[str, float]) -> None:
         self.steps.append({"epoch": len(self.steps) + 1, **figures})

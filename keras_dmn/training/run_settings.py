@@ -16,6 +16,7 @@ from keras_dmn.data.loading import (
 )
 from keras_dmn.data.readers.source import ReadOptions
 from keras_dmn.errors import ModelError
+from keras_dmn.files import typed_path
 from keras_dmn.models.catalogue import MODELS
 from keras_dmn.models.loading import load_model, model_path
 from keras_dmn.training import hardware
@@ -69,8 +70,7 @@ class RunSettings:
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def _default_model(self) -> str:
-        is_by_word = any(has_single_sentences(source, self.read_options) for source in self.data)
-        return "dmn" if is_by_word else "linked-dmn"
+        return "dmn" if has_single_sentences(self.data, self.read_options) else "linked-dmn"
 
     def completed(self) -> "RunSettings":
         """Fills the defaults in, so that a run is never resumed with other ones unnoticed."""
@@ -103,11 +103,11 @@ class RunSettings:
         paths = {s: Path(s) for s in (*self.data, *self.validation) if not is_tfds_name(s)}
         if self.start_from:
             paths[self.start_from] = model_path(self.start_from)
-        if self.embeddings and Path(self.embeddings).expanduser().is_file():
+        if self.embeddings and typed_path(self.embeddings).is_file():
             paths[self.embeddings] = Path(self.embeddings)
         checksums = {}
         for source, path in paths.items():
-            with path.expanduser().open("rb") as file:
+            with typed_path(path).open("rb") as file:
                 checksums[source] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
         return dataclasses.asdict(self) | {"file_checksums": checksums}
 

@@ -137,7 +137,8 @@ class Trainer(keras.Model):
 
         Args:
             epochs: How many epochs to train for. `None` leaves that to the recipe.
-            keep_best: Whether to end with the weights of the epoch with the lowest `val_loss`.
+            keep_best: Whether to end with the weights of the epoch with the lowest `val_loss`,
+                or for a tagger the highest `val_token_accuracy`.
         """
         own = [*self.recipe.callbacks(self), *([KeepBestWeights()] if keep_best else [])]
         options = {"x": x, "batch_size": batch_size, "epochs": epochs} | kwargs

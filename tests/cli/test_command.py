@@ -48,7 +48,7 @@ def test_train_with_no_data_shows_progress_and_ends_with_an_answer(demo):
 
 def test_ask(demo, here, tmp_path):
     code, output, _ = here("ask", demo[0], *STORY, "--plot", tmp_path / "a.png")
-    assert code == 0 and output.startswith("barn\nconfidence ") and "Zoë* took the key." in output
+    assert code == 0 and output.startswith("barn\nconfidence ") and "Zoë took the key." in output
     assert (tmp_path / "a.png").is_file()
 
 
@@ -91,6 +91,8 @@ def test_evaluate(demo, here, write, examples, tmp_path):
     here("evaluate", demo[0], *data, "--errors", tmp_path / "e.csv")
     (row,) = csv.DictReader(io.StringIO((tmp_path / "e.csv").read_text("utf-8-sig")))
     assert row["expected"] == "'=Mars" and row["attention"].endswith(" Zoë ran to the barn.")
+    assert (row["supporting"], row["dropped_sentences"]) == ("0 1", "0")
+    assert "in .csv" in here("evaluate", demo[0], *data, "--errors", tmp_path / "e.xlsx")[2]
     assert "is being read" in here("evaluate", demo[0], *data, "--errors", data[0])[2]
 
 
@@ -146,6 +148,9 @@ def test_other_mistakes(demo, here, write):
     for arguments, message in [
         (["ask", demo[0], "--story", "", "--question", "Why?"], "the story is empty"),
         (["ask", "nowhere", *STORY], "nowhere does not exist"),
+        (["ask", "~$nobody", *STORY], "~$nobody does not exist"),
+        (["ask", demo[0], *STORY, "--plot", "a.txt"], "a.txt must end in"),
+        (["predict", demo[0], "~$nobody.csv"], "~$nobody.csv is neither"),
         (["evaluate", demo[0], "babi/en_qa0"], "babi/en_qa0 is neither"),
         (["train", "--out", demo[0]], "add --overwrite"),
         (["train", "--out", "unused", "--l2", "0.1"], "linked-dmn has no setting --l2"),

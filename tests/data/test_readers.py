@@ -5,6 +5,7 @@ import csv
 import io
 import re
 
+import numpy as np
 import pandas
 import pytest
 from helpers import plain
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 
 from keras_dmn import DataError, load
 from keras_dmn.data import readers
-from keras_dmn.data.loading import load_for_training
+from keras_dmn.data.loading import load_for_training, load_joined
 from keras_dmn.data.readers.source import ReadOptions, Source
 
 ROWS = [
@@ -64,7 +65,7 @@ def read(tmp_path_factory):
         ("a.CSV", "\ufeff" + table(ROWS, ";").replace("\n", "\r\n")),
         ("a.tsv", table(ROWS, "\t")),
         ("a.txt", "".join("\t".join(row) + "\n" for row in ROWS)),
-        ("a.csv", "Story\nMy questions, March\n\n" + table(ROWS).replace("\n", "\n,,\n\n")),
+        ("a.csv", "Story\nStory, March\n\n" + table(ROWS).replace("\n", "\n,,\n\n")),
         ("a.csv", table([["", *row, "", ""] for row in ROWS])),
     ],
     ids=["clean", "Excel", "quoted TSV", "plain TSV", "title and empty rows", "empty columns"],
@@ -96,6 +97,35 @@ def test_a_frame_reads_as_the_csv_that_it_writes(tmp_path):
     assert fields(load(frame), "answer") == [("3",), ("",)]
     for examples in (load(frame), load(tmp_path / "a.csv")):
         assert fields(examples, "story", "supporting") == [(["A b", "C"], [1]), (["D."], [0])]
+
+
+def test_lists_that_numpy_wrote_are_read_back(write):
+    story, heads = np.array(["A' b", "C"]), np.array([2, 0, 2])
+    rows = [["story", "question", "heads"], [story, "Q?", ""], ["a b c", "Q?", heads]]
+    found = fields(load(write("a.csv", table(rows))), "story", "heads")
+    assert found == [(["A' b", "C"], [[], []]), (["a b c"], [[2, 0, 2]])]
+
+
+def test_a_column_that_is_only_called_words_never_replaces_the_story(write):
+    path = write("a.csv", "story,question,words,tags\nAda ran far,Q?,3,sport\n")
+    with pytest.raises(DataError, match="line 2: .*--columns story=story"):
+        load(path)
+    assert plain(load(path, columns={"story": "story"}))[0].keys().isdisjoint({"words", "tags"})
+
+
+def test_a_tables_options_leave_files_of_other_formats_alone(write):
+    texts = {"a.csv": "text,label\nb,c\n", "b.txt": "Go.\tVa !\n", "c.txt": "(3 (3 gem))\n"}
+    options = ReadOptions({"story": "text", "answer": "label"}, "Good?")
+    examples = load_joined([str(write(*pair)) for pair in texts.items()], "train", options)
+    questions = ["Good?", "What is the translation?", "What is the sentiment?"]
+    assert fields(examples, "question") == [(question,) for question in questions]
+
+
+def test_mistakes_in_pythons_arguments_are_explained():
+    with pytest.raises(DataError, match="columns must be like"):
+        load([], columns="story=text")
+    with pytest.raises(DataError, match="lists of one length"):
+        load({"story": ["a", "b"], "question": ["c"]})
 
 
 def test_conllu_gives_words_heads_and_tags(write):

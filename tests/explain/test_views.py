@@ -37,11 +37,13 @@ def test_the_terminal_needs_no_colour():
         "confidence 98.8%",
         "",
         "   1    2  <- pass",
-        "100%  25%  Zoë* took the key.",
-        "   .  75%  ZOË* went to the attic.",
+        "100%  25%  Zoë took the key.",
+        "           ~~~",
+        "   .  75%  ZOË went to the attic.",
+        "           ~~~",
         "",
         "The first 3 sentences were dropped: the model reads only a story's end.",
-        "* Unknown to the model: Zoë",
+        "~ Unknown to the model: Zoë",
     ]
     coloured = "\n".join(answer_lines(ANSWER, colour=True))
     assert "\x1b[" in coloured
@@ -52,6 +54,18 @@ def test_a_long_sentence_wraps_and_loses_nothing():
     long = dataclasses.replace(ANSWER, sentences=["word " * 40, "end"])
     lines = list(answer_lines(long, width=50))[4:-3]
     assert max(map(len, lines)) <= 50 and " ".join(lines).count("word") == 40
+
+
+def test_marks_stand_under_their_words_whatever_the_letters_width():
+    sentences = ["Zoe\u0308 <b>园", "花" * 20 + "园"]
+    wide = dataclasses.replace(ANSWER, sentences=sentences, unknown_spellings=("b", "园"))
+    lines = [line[11:] for line in answer_lines(wide, width=41)][4:-3]
+    assert lines == [sentences[0], "     ~ ~~", "花" * 15, "花" * 5 + "园", " " * 10 + "~~"]
+
+
+def test_a_long_answer_keeps_its_confidence_in_a_plot(tmp_path):
+    figure = dataclasses.replace(ANSWER, text="word " * 40).plot(tmp_path / "a.png")
+    assert figure.get_suptitle().endswith("…  (98.8%)")
 
 
 def test_users_text_stays_text_in_each_view(tmp_path):
@@ -99,8 +113,8 @@ def test_chinese_is_drawn_or_else_one_message_says_why_not(tmp_path, monkeypatch
 
 
 def test_a_plots_mistakes_are_explained(tmp_path, monkeypatch):
-    with pytest.raises(DataError, match="a.txt must end in"):
-        ANSWER.plot(tmp_path / "a.txt")
+    with pytest.raises(DataError, match="a.pgf must end in"):
+        ANSWER.plot(tmp_path / "a.pgf")
     with pytest.raises(OSError, match="its folder does not exist"):
         ANSWER.plot(tmp_path / "nowhere" / "a.png")
     with pytest.raises(ModelError, match="no finished epoch"):

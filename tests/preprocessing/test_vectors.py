@@ -47,11 +47,12 @@ def test_a_spacy_pipeline_gives_its_vectors(tmp_path):
     [
         ("", " has a vector for none"),
         (GLOVE + "cut 1", ", line 8: a line must have a word and 2 numbers"),
+        (GLOVE + "wide 1e-05 2 3", ", line 8: a line must have a word and 2 numbers"),
         ("ran 1 nan\n", ", line 1: .* finite number"),
         ("9 2\n" + GLOVE, " is cut off"),
         (b"3 2\nran \0\0\x80?", ", line 2: .*unpacked UTF-8 text"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_file_is_named(write, content, message):
     with pytest.raises(DataError, match="v.txt" + message):

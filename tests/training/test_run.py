@@ -141,3 +141,9 @@ def test_a_stored_folder_of_format_version_1_resumes(tmp_path):
     train(RunSettings("dmn-plus", epochs=2, model_options=TINY), folder)
     assert folder.steps[0] == history(stored)["epochs"][0]
     assert folder.steps[1]["loss"] < folder.steps[0]["loss"]
+
+
+def test_a_taggers_best_epoch_is_the_one_with_the_most_right_tags(tmp_path):
+    folder = RunFolder(tmp_path)
+    folder.steps = [{"val_loss": n, "val_token_accuracy": n / 10} for n in (1, 2)]
+    assert folder.best_epoch["val_loss"] == 2

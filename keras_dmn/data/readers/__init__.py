@@ -1,12 +1,13 @@
 """A reader for each file format. Each yields a file's records, a line at a time."""
 
+import dataclasses
 import itertools
 import re
 from collections.abc import Callable, Iterator
 
 from keras_dmn.data.readers.babi import read_babi
 from keras_dmn.data.readers.conllu import read_conllu
-from keras_dmn.data.readers.delimited import find_header, read_pairs, read_table
+from keras_dmn.data.readers.delimited import find_header, is_table, read_pairs, read_table
 from keras_dmn.data.readers.json_lines import read_json_lines
 from keras_dmn.data.readers.sentiment_trees import read_sentiment_trees
 from keras_dmn.data.readers.source import Source
@@ -53,5 +54,26 @@ def reader_for(source: Source) -> Reader:
         return read_pairs
     raise DataError(
         f"{source.path}, line 1: the format is not known. A table needs a header or --columns, "
-        "sentence pairs a tab, bAbI text a number before each line, and JSON Lines an object."
+        "sentence pairs a tab, bAbI text a number before each line, and JSON Lines an object. "
+        'For a text on each line, put the header "story" above them.'
+    )
+
+
+def with_own_options(sources: list[Source]) -> list[Source]:
+    """Beside a table, `columns` and `question` are the table's, and other formats keep theirs."""
+    names_fields = [_names_its_fields(source) for source in sources]
+    if not any(names_fields):
+        return sources
+    plain = dataclasses.replace(sources[0].options, columns=None, question=None)
+    return [
+        source if does else dataclasses.replace(source, options=plain)
+        for source, does in zip(sources, names_fields, strict=True)
+    ]
+
+
+def _names_its_fields(source: Source) -> bool:
+    reader = reader_for(source)
+    is_by_suffix = source.path.suffix.lower() in _BY_SUFFIX
+    return reader is read_json_lines or (
+        reader is read_table and (is_by_suffix or is_table(source))
     )

@@ -3,6 +3,7 @@
 import ast
 import csv
 import itertools
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from keras_dmn.errors import DataError
 PAIR_QUESTION = "What is the translation?"
 _SEPARATORS = "\t,;|"
 _LINES_SEARCHED = 50
+# An item of a list, and the space that NumPy puts before the next in place of a comma.
+_LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|\d+)(\s+(?=['"\d]))?""")
 _HINT = "Name other columns as in --columns story=text,answer=label"
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
@@ -45,23 +48,27 @@ def read_table(source: Source) -> Iterator[Record]:
 
 def read_pairs(source: Source) -> Iterator[Record]:
     """Reads a sentence, a tab and its translation from each line. More columns are credits."""
+    source.note("read as sentence pairs, with no header. If it has one, give --columns.")
     width = max(2, len(next(_rows(source, "\t", 0))[1]))
     fields = ["story", "answer", *[None] * (width - 2)]
     yield from _records(source, Header(0, "\t", [""] * width), fields, PAIR_QUESTION)
 
 
 def find_header(source: Source) -> Header | None:
-    """Finds the first row that names the story's column. A title may stand above it."""
-    columns, alone = source.options.columns or {}, None
+    """Finds the row that names the story's column and the most others. A title may be above it."""
+    columns, found = source.options.columns or {}, []
     for number, line in enumerate(itertools.islice(source.lines(), _LINES_SEARCHED), 1):
         for separator in _SEPARATORS:
             cells = _trimmed(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-            fields = {field_of(cell, columns) for cell in cells}
+            fields = {field_of(cell, columns) for cell in cells} - {None}
             if fields & {"story", "words"}:
-                if len(cells) > 1:
-                    return Header(number, separator, cells)
-                alone = alone or Header(number, "\t", cells)  # Unless it proves to be a title.
-    return alone
+                header = Header(number, separator if len(cells) > 1 else "\t", cells)
+                found.append(((len(fields), len(cells) > 1), header))
+    return max(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def is_table(source: Source) -> bool:
+    return bool(_numbered_header(source) or find_header(source))
 
 
 def _numbered_header(source: Source) -> Header | None:
@@ -149,11 +156,12 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _value(name: str, cell: str) -> Any:
-    """Reads a list back as JSON or pandas wrote it. All else stays the text that it is."""
+    """Reads a list back as JSON, pandas or NumPy wrote it. All else stays the text that it is."""
     openings = {"story": ("['", '["'), **dict.fromkeys(ANNOTATIONS, ("[",))}
     if name in openings and cell.startswith(openings[name]) and len(cell) < limits.MAX_TEXT_BYTES:
+        with_commas = _LIST_ITEM.sub(lambda item: item[1] + "," * bool(item[2]), cell)
         try:
-            return value if isinstance(value := ast.literal_eval(cell), list) else cell
+            return value if isinstance(value := ast.literal_eval(with_commas), list) else cell
         except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             pass
     return cell

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import logging
 import re
 from collections.abc import Iterator
 
@@ -39,12 +38,7 @@ def read_sentiment_trees(source: Source) -> Iterator[Record]:
                 example = {"story": [phrase], "answer": answers[label]}
                 yield dataclasses.replace(source.record(example, number, QUESTION), is_part=True)
     if left_out:
-        _say_once(f"{source.path}: two classes leave out its {left_out:,} neutral sentences.")
-
-
-@functools.cache
-def _say_once(message: str) -> None:
-    logging.getLogger("keras_dmn").info(message)
+        source.note(f"two classes leave out its {left_out:,} neutral sentences.")
 
 
 def _phrases(line: str, place: str) -> list[tuple[int, str]]:

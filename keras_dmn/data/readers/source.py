@@ -1,7 +1,9 @@
 """A file, and what the user has said about how to read it."""
 
 import codecs
+import functools
 import itertools
+import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +25,8 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         arguments.one_of("classes", self.classes, [None, 2, 5])
+        if not isinstance(self.columns, Mapping | None):
+            raise DataError(f'columns must be like {{"story": "text"}}. Received: {self.columns!r}')
         self.columns = dict(_field_and_column(*pair) for pair in (self.columns or {}).items())
         try:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
@@ -56,6 +60,10 @@ class Source:
         question = self.options.question or question
         return to_record(example, self.place(line_number), self.task, question)
 
+    def note(self, text: str) -> None:
+        """Tells the user something about the file, once however often it is read."""
+        _say_once(self.path.absolute(), text)
+
     def lines(self) -> Iterator[str]:
         encoding = self.options.encoding or "UTF-8"
         try:
@@ -82,3 +90,8 @@ class Source:
                 f"{self.place(number)}: the line is longer than the limit of "
                 f"{limits.MAX_LINE_CHARACTERS} characters."
             )
+
+
+@functools.cache
+def _say_once(path: Path, text: str) -> None:
+    logging.getLogger("keras_dmn").info(f"{path.name}: {text}")
