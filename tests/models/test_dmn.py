@@ -119,3 +119,5 @@ def test_one_decoder_translates_and_tags_as_the_question_says():
     scores = score_by_task(model, pairs + tagged)["tasks"]
     assert scores["tags"]["token_accuracy"] == scores["french"]["accuracy"] == 1
     assert scores["french"]["chrf"] == 100 and "chrf" not in scores["tags"]
+    # Answers that repeat are labels, however many words they have.
+    assert "chrf" not in score_by_task(model, pairs * 4)
