@@ -34,6 +34,8 @@ CLOSE_ENOUGH = 0.5
 PAPERS_PATIENCE, TASK_3_WINDOW, DMN_EPOCHS = 20, 130, 40
 # A try ends after this many in a row with no validation error. DMN's 100 examples are too few.
 FLAWLESS_EPOCHS = 5
+# DMN+'s paper gives no L2 strength, so the tries take turns: ours, and open implementations'.
+L2_STRENGTHS = [3e-4, 1e-5]
 
 
 def run_try(row, task, seed, path):
@@ -50,6 +52,8 @@ def run_try(row, task, seed, path):
     model, babi_folder, options, _ = ROWS[row]
     data = f"babi/{babi_folder}_qa{task}"
     length = {"epochs": DMN_EPOCHS} if model == "dmn" else {"patience": PAPERS_PATIENCE}
+    if model != "dmn":
+        options = options | {"l2": L2_STRENGTHS[seed % len(L2_STRENGTHS)]}
     if model != "dmn" and task == 3:
         options = options | {"max_sentences": TASK_3_WINDOW}
     folder, clock = RunFolder(path / "run"), path / "cpu_seconds"
@@ -65,14 +69,17 @@ def run_try(row, task, seed, path):
         settings = RunSettings(model, [data], seed=seed, model_options=options, **length)
         run.train(settings, folder, callbacks=[Watch()])
     folder.steps = folder.saved_steps()
-    best, test = folder.best_epoch, keras_dmn.load(data, "test")
-    scores = score_by_task(keras_dmn.load_model(folder.path), test)
+    best, trained = folder.best_epoch, keras_dmn.load_model(folder.path)
+    scores = score_by_task(trained, keras_dmn.load(data, "test"))
+    penalty = sum(float(w.regularizer(w)) for w in trained.trainable_weights if w.regularizer)
     return {
         "task": task,
         "seed": seed,
         "epochs": len(folder.steps),
         "best_epoch": best["epoch"],
         "validation_loss": round(best["val_loss"], 5),
+        "l2": options.get("l2", 0),
+        "penalty": round(penalty, 5),
         "validation_error": round(100 - 100 * best["val_accuracy"], 1),
         "test_error": round(100 - 100 * scores["accuracy"], 1),
         "supporting_found": round(100 * scores["supporting_found"], 1),
@@ -89,7 +96,8 @@ def read_tries(path):
 
 
 def chosen(tries):
-    return min(tries, key=lambda record: record["validation_loss"])
+    """The L2 penalty is part of the loss, and is taken out so that strengths can be compared."""
+    return min(tries, key=lambda record: record["validation_loss"] - record.get("penalty", 0))
 
 
 def is_close_enough(tries, published):
