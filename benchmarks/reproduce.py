@@ -34,8 +34,8 @@ CLOSE_ENOUGH = 0.5
 PAPERS_PATIENCE, TASK_3_WINDOW, DMN_EPOCHS = 20, 130, 40
 # A try ends after this many in a row with no validation error. DMN's 100 examples are too few.
 FLAWLESS_EPOCHS = 5
-# DMN+'s paper gives no L2 strength, so the tries take turns: ours, and open implementations'.
-L2_STRENGTHS = [3e-4, 1e-5]
+# DMN+'s paper gives no L2 strength, and no one value suits every task, so the tries take turns.
+L2_STRENGTHS = [3e-4, 1e-5, 1e-4]
 
 
 def run_try(row, task, seed, path):
