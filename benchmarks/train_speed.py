@@ -36,6 +36,7 @@ def train_baseline(train, validation, epochs, callbacks, seed):
     from baseline import build_baseline, shuffled_batches
 
     import keras_dmn
+    from keras_dmn.data.prefetching import prefetched
 
     preprocessor = keras_dmn.Preprocessor.from_data(train)
     rng = np.random.default_rng(seed)
@@ -48,7 +49,7 @@ def train_baseline(train, validation, epochs, callbacks, seed):
             output_signature=({"story": story, "question": question}, answer),
         )
         count = -(-len(encoded) // BATCH_SIZE)
-        return dataset.apply(tf.data.experimental.assert_cardinality(count)).prefetch(2)
+        return prefetched(dataset.apply(tf.data.experimental.assert_cardinality(count)), 2)
 
     model = build_baseline(preprocessor.vocabulary_size, preprocessor.answer_words + 1)
     return model.fit(

@@ -13,6 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dmn import limits
+from keras_dmn.data.prefetching import prefetched
 from keras_dmn.data.records import ANNOTATIONS, FIELDS, Record, to_record
 from keras_dmn.errors import DataError
 from keras_dmn.preprocessing import tokenizer
@@ -147,7 +148,7 @@ def _dataset_tables(dataset: tf.data.Dataset, question: str | None) -> Iterator[
     if set(spec) - set(FIELDS):
         dataset = dataset.map(lambda example: {k: v for k, v in example.items() if k in FIELDS})
     seen = 0
-    for batch in dataset.ragged_batch(_TABLE_EXAMPLES).prefetch(1):
+    for batch in prefetched(dataset.ragged_batch(_TABLE_EXAMPLES), 1):
         count = len(batch["question"])
         if set(batch) & set(ANNOTATIONS):  # They come in many shapes, which records sort out.
             lists = {name: _to_list(column) for name, column in batch.items()}

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import tensorflow as tf
 
+from keras_dmn.data.prefetching import prefetched
+
 Batch = dict[str, np.ndarray]
 # Encoded examples as vectors that can be joined end to end. NAME_lengths divides NAME into rows.
 Block = dict[str, np.ndarray]
@@ -145,7 +147,7 @@ def batch_dataset(
         for name, ids in like.batch(np.arange(1)).items()
     }
     dataset = tf.data.Dataset.from_generator(batches, output_signature=signature)
-    return dataset.apply(tf.data.experimental.assert_cardinality(count)).prefetch(2)
+    return prefetched(dataset.apply(tf.data.experimental.assert_cardinality(count)), 2)
 
 
 def natural_order(name: str) -> list[tuple[int, str]]:

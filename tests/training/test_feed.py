@@ -20,6 +20,10 @@ def column(feed, name, epoch):
     return np.concatenate([batch[name] for batch in feed.dataset().as_numpy_iterator()]).ravel()
 
 
+def test_no_autotuning_thread_can_hold_up_the_end_of_an_epoch(encoded):
+    assert TrainingFeed(encoded, 64, seed=0).dataset().options().autotune.enabled is False
+
+
 def test_an_epoch_has_every_example_once_in_an_order_of_its_own(encoded):
     feed = TrainingFeed(encoded, 64, seed=0)
     first, second, again = (column(feed, "answer", epoch) for epoch in (0, 1, 0))
