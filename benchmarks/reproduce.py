@@ -34,11 +34,11 @@ CLOSE_ENOUGH = 0.5
 PAPERS_PATIENCE, TASK_3_WINDOW, DMN_EPOCHS = 20, 130, 40
 # A try ends after this many in a row with no validation error. DMN's 100 examples are too few.
 FLAWLESS_EPOCHS = 5
-# DMN+'s paper gives no L2 strength, and no one value suits every task, so the tries take turns.
+# DMN+'s paper gives no L2 strength, and no one value suits every task.
 L2_STRENGTHS = [3e-4, 1e-5, 1e-4]
 
 
-def run_try(row, task, seed, path):
+def run_try(row, task, seed, l2, path):
     environment.tune_for_small_models()
     os.environ.setdefault("TF_NUM_INTEROP_THREADS", "1")
     import keras
@@ -53,7 +53,7 @@ def run_try(row, task, seed, path):
     data = f"babi/{babi_folder}_qa{task}"
     length = {"epochs": DMN_EPOCHS} if model == "dmn" else {"patience": PAPERS_PATIENCE}
     if model != "dmn":
-        options = options | {"l2": L2_STRENGTHS[seed % len(L2_STRENGTHS)]}
+        options = options | {"l2": l2}
     if model != "dmn" and task == 3:
         options = options | {"max_sentences": TASK_3_WINDOW}
     folder, clock = RunFolder(path / "run"), path / "cpu_seconds"
@@ -100,6 +100,13 @@ def chosen(tries):
     return min(tries, key=lambda record: record["validation_loss"] - record.get("penalty", 0))
 
 
+def l2_strength(seed, tries):
+    """Each strength gets one try, and the best of them gets the rest."""
+    if seed < len(L2_STRENGTHS):
+        return L2_STRENGTHS[seed]
+    return chosen(tries).get("l2", L2_STRENGTHS[0]) if tries else L2_STRENGTHS[0]
+
+
 def is_close_enough(tries, published):
     return bool(tries) and round(chosen(tries)["validation_error"] - published, 1) <= CLOSE_ENOUGH
 
@@ -116,7 +123,8 @@ def train_missing(arguments, records):
                     is_done = any(record["seed"] == seed for record in tries)
                     if is_done or is_close_enough(tries, published[task - 1]):
                         continue
-                    record = in_new_process(__file__, row, "--one", task, seed, path)
+                    l2 = l2_strength(seed, tries)
+                    record = in_new_process(__file__, row, "--one", task, seed, l2, path)
                     with records.open("a") as file:
                         print(json.dumps(record), file=file)
                     print(row, record, file=sys.stderr)
@@ -154,11 +162,11 @@ def main():
     add("--out", type=Path, default="reproduce", help="for the runs (default: %(default)s)")
     add("--records", type=Path, default=Path(__file__).parent / "records", help="their folder")
     add("--keep-runs", action="store_true", help="keep the folder of a finished try")
-    add("--one", nargs=3, metavar=("TASK", "SEED", "DIR"), help="run only this try, here")
+    add("--one", nargs=4, metavar=("TASK", "SEED", "L2", "DIR"), help="run only this try, here")
     arguments = parser.parse_args()
     if arguments.one:
-        task, seed, path = arguments.one
-        print(json.dumps(run_try(arguments.row, int(task), int(seed), Path(path))))
+        task, seed, l2, path = arguments.one
+        print(json.dumps(run_try(arguments.row, int(task), int(seed), float(l2), Path(path))))
         return
     for folder in (arguments.out, arguments.records):
         folder.mkdir(parents=True, exist_ok=True)
