@@ -3,6 +3,7 @@
 DATA is a folder that holds, at any depth, SST's train.txt, dev.txt and test.txt, UD English EWT's
 three CoNLL-U files, and Tatoeba's fra.txt. Each row is a `keras-dmn train` in a folder under --out,
 so the same command goes on after an interruption. It prints `keras-dmn evaluate`'s table.
+The rows sst2 and sst5 need spaCy's pipeline en_core_web_lg.
 """
 
 import argparse
@@ -14,8 +15,9 @@ from pathlib import Path
 from common import keras_dmn_command
 
 LONGEST_SENTENCE, HELD_OUT_ONE_IN = 12, 100
-SENTIMENT = ["--embeddings", "en_core_web_md", "--passes", 2, "--max-vocabulary", 20_000]
-SENTIMENT += ["--batch-size", 128, "--dropout", 0.4, "--learning-rate", 0.002, "--epochs", 4]
+SENTIMENT = ["--embeddings", "en_core_web_lg", "--freeze-embeddings", "--max-vocabulary", 50_000]
+SENTIMENT += ["--passes", 2, "--dropout", 0.4]
+SENTIMENT += ["--batch-size", 128, "--learning-rate", 0.002, "--epochs", 4]
 TRANSLATION = ["--max-vocabulary", 12_000, "--units", 128, "--passes", 1, "--dropout", 0.1]
 TRANSLATION += ["--keep-punctuation", "--batch-size", 128]
 ROWS = ["sst2", "sst5", "ewt", "translation", "joint"]

@@ -35,7 +35,7 @@ PAPERS_PATIENCE, TASK_3_WINDOW, DMN_EPOCHS = 20, 130, 40
 # A try ends after this many in a row with no validation error. DMN's 100 examples are too few.
 FLAWLESS_EPOCHS = 5
 # DMN+'s paper gives no L2 strength, and no one value suits every task.
-L2_STRENGTHS = [3e-4, 1e-5, 1e-4]
+L2_STRENGTHS = [3e-4, 1e-5, 1e-4, 6e-4, 3e-5]
 
 
 def run_try(row, task, seed, l2, path):
