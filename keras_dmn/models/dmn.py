@@ -47,8 +47,8 @@ class DMN(MemoryNetwork):
         freeze_embeddings: Whether training leaves the word vectors as they are.
         dropout: The rate on word vectors and before the answer.
         l2: The strength of the penalty on weights, but not on biases.
-        facts: `"sentences"` or `"words"`. By default words, if every story is one sentence or some
-            have tags.
+        facts: `"sentences"` or `"words"`. By default words, if 90% of the stories are one sentence
+            or some have tags.
         supervise_gates: Whether pass i is taught to pick the i-th supporting fact, and then to
             stop. A batch of ids needs `supporting`, counted from 1.
         episode: `"gated_gru"`, or with `supervise_gates` by default `"weighted_sum"`.

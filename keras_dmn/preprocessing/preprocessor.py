@@ -48,7 +48,7 @@ class Preprocessor:
         keep_punctuation: Whether a story's punctuation marks are read as words.
         spelling: Whether batches describe each story word's affixes and shape.
         tagging: Whether every training example has a tag for each word.
-        single_sentences: Whether every training story is one sentence.
+        single_sentences: Whether at least 90% of the training stories are one sentence.
         max_supporting: The most supporting facts that a training example has.
         question: The question of an example that has none.
 

@@ -12,6 +12,8 @@ from keras_dmn.preprocessing import tokenizer
 
 # Past this many distinct words, the rarest are forgotten, so that a huge file needs no more memory.
 _MOST_COUNTED = 500_000
+# A corpus of sentences always has a few entries such as "Thanks. See you later."
+_SHARE_OF_SINGLE_SENTENCES = 0.9
 
 
 class Survey:
@@ -25,8 +27,8 @@ class Survey:
         self._tight_before: Counter[str] = Counter()
         self._tight_after: Counter[str] = Counter()
         self._questions: set[bytes] = set()
-        self._examples = self._tagged = 0
-        self._most = {"answer": 1, "story": 1, "supporting": 0}
+        self._examples = self._tagged = self._single = 0
+        self._most = {"answer": 1, "supporting": 0}
 
     def add(self, chunk: Chunk) -> None:
         words = chunk.words
@@ -38,6 +40,7 @@ class Survey:
             _forget_rarest(counts, max(_MOST_COUNTED, 4 * self._max_vocabulary))
         self._examples += len(chunk)
         self._tagged += int(chunk.is_tagged.sum())
+        self._single += int(np.sum(chunk.columns["story"].row_lengths() == 1))
         if len(self._questions) < 2:
             self._questions.update(chunk.columns["question"].numpy())
         for name, rows in (chunk.columns | {"answer": words.answer}).items():
@@ -101,7 +104,7 @@ class Survey:
             "keep_punctuation": keep_punctuation,
             "spelling": self._tagged > 0,
             "tagging": self._tagged == self._examples,
-            "single_sentences": self._most["story"] == 1,
+            "single_sentences": self._single >= _SHARE_OF_SINGLE_SENTENCES * self._examples,
             "max_supporting": self._most["supporting"],
             "question": self._only_question(),
         }

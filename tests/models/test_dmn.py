@@ -110,6 +110,13 @@ def test_tags_need_a_tagger_and_a_tagger_needs_tags(tagger):
         tagger.evaluate(PAIRS)
 
 
+@pytest.mark.parametrize(("longer", "facts"), [(0, "words"), (1, "words"), (2, "sentences")])
+def test_a_few_longer_entries_leave_a_corpus_of_sentences_its_word_facts(longer, facts):
+    examples = PAIRS + [PAIRS[0] | {"story": "One. Two."}] * longer
+    config = DMN(Preprocessor.from_data(examples), units=4, passes=1).get_config()
+    assert (config["facts"], config["attending_decoder"]) == (facts, facts == "words")
+
+
 def test_one_decoder_translates_and_tags_as_the_question_says():
     pairs = [pair | {"task": "french"} for pair in PAIRS]
     tagged = [example | {"task": "tags"} for example in TAGGED[:9]]
