@@ -15,6 +15,8 @@ Block = dict[str, np.ndarray]
 # Stories up to this size may share a batch. Larger ones go with others of their own magnitude.
 _ORDINARY_SENTENCES = 256
 _ORDINARY_WORDS = 16
+# Answers up to this length share batches, or a label with a word more would get batches of its own.
+_LABEL_WORDS = 4
 
 
 class Rows:
@@ -105,7 +107,7 @@ class EncodedExamples:
             groups = group_by_length(self.stories.lengths[rows], self.widths[rows], batch_size, rng)
             return [rows[group] for group in groups]
         lengths = np.add.reduceat(self.sentences.lengths, self.stories.starts)[rows]
-        kinds = np.ceil(np.log2(np.maximum(self.answers.lengths[rows], 1)))
+        kinds = np.ceil(np.log2(np.maximum(self.answers.lengths[rows], _LABEL_WORDS)))
         groups = group_by_length(
             lengths, np.full(len(rows), _ORDINARY_WORDS), batch_size, rng, kinds
         )

@@ -22,7 +22,7 @@ class TrainingFeed(keras.callbacks.Callback):
     """Draws each epoch's batches from the seed and the epoch's number.
 
     An epoch has every example once, shuffled a pool at a time. With `balance`, it instead draws
-    from one pool, each example in proportion to min(its task's last validation error, 20%) + 1.5%.
+    from one pool, each task in proportion to √examples · (min(last validation error, 20%) + 1.5%).
     """
 
     def __init__(
@@ -70,7 +70,9 @@ class TrainingFeed(keras.callbacks.Callback):
     def _groups(self, pool: EncodedExamples, rng: np.random.Generator) -> list[np.ndarray]:
         rows = np.arange(len(pool))
         if self._balance:
-            weights = (self._errors + _LEAST_WEIGHT)[pool.tasks]
+            # In proportion to its size, a small task would hardly be seen beside a large one.
+            sizes = np.bincount(pool.tasks)[pool.tasks]
+            weights = (self._errors + _LEAST_WEIGHT)[pool.tasks] / np.sqrt(sizes)
             rows = rng.choice(rows, self.epoch_size, p=weights / weights.sum())
         return pool.group(rows, self._batch_size, rng if self._shuffle else None, self._by_words)
 

@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from keras_dmn import Preprocessor
 from keras_dmn.preprocessing.batching import group_by_length, natural_order
 
 
@@ -31,3 +32,11 @@ def test_one_very_long_sentence_widens_no_other_story():
 
 def test_natural_order():
     assert sorted(["qa10", "b", "qa2"], key=natural_order) == ["b", "qa2", "qa10"]
+
+
+def test_labels_of_different_lengths_share_batches_and_sentences_are_kept_apart():
+    answers = ["billing", "technical support", "lost or stolen card", "a b c d e f g h i"]
+    examples = [{"story": "Help me.", "question": "Why?", "answer": a} for a in answers] * 20
+    encoded = Preprocessor.from_data(examples).encode_all(examples, None)
+    groups = encoded.group(np.arange(80), 30, np.random.default_rng(0), by_words=True)
+    assert sorted(sorted(set(rows % 4)) for rows in groups) == [[0, 1, 2], [0, 1, 2], [3]]

@@ -41,3 +41,11 @@ def test_balancing_draws_more_from_the_task_that_is_behind(encoded):
     assert column(feed, "task", 0).mean() == pytest.approx(0.5, abs=0.03)
     feed.on_epoch_end(0, {"val_accuracy/people": 1.0, "val_accuracy/things": 0.4})
     assert column(feed, "task", 1).mean() == pytest.approx(21.5 / 23, abs=0.02)
+
+
+def test_balancing_gives_a_task_a_share_by_the_root_of_its_size(preprocessor, examples):
+    sizes = {"large": 8100, "small": 100}
+    data = [examples[0] | {"task": task} for task, size in sizes.items() for _ in range(size)]
+    encoded = pools.Pools(preprocessor.encode_blocks(preprocessor.read(data), None, None))
+    feed = TrainingFeed(encoded, 64, seed=0, balance=True)
+    assert column(feed, "task", 0).mean() == pytest.approx(10 / (10 + 90), abs=0.01)
