@@ -19,7 +19,7 @@ SENTIMENT = ["--embeddings", "en_core_web_lg", "--freeze-embeddings", "--max-voc
 SENTIMENT += ["--passes", 2, "--dropout", 0.4]
 SENTIMENT += ["--batch-size", 128, "--learning-rate", 0.002, "--epochs", 4]
 TRANSLATION = ["--max-vocabulary", 12_000, "--units", 128, "--passes", 1, "--dropout", 0.1]
-TRANSLATION += ["--keep-punctuation", "--batch-size", 128]
+TRANSLATION += ["--keep-punctuation", "--batch-size", 64, "--epochs", 4]
 ROWS = ["sst2", "sst5", "ewt", "translation", "joint"]
 ROWS += [f"alone-{task}" for task in ("babi", "sst", "ewt", "translation")]
 

@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 
-_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3  # From malloc.h.
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_MAX = -1, -2, -4  # From malloc.h.
 
 
 def prepare() -> None:
@@ -23,7 +23,7 @@ def tune_for_small_models() -> None:
     if platform.libc_ver()[0] == "glibc":
         # Otherwise glibc hands each step's tensors back to the system, and faults them in again.
         mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_MMAP_MAX, 0)
         mallopt(_M_TRIM_THRESHOLD, 256 << 20)
         mallopt(_M_TOP_PAD, 64 << 20)
 
