@@ -21,7 +21,7 @@ SENTIMENT += ["--batch-size", 128, "--learning-rate", 0.002, "--epochs", 4]
 TRANSLATION = ["--max-vocabulary", 12_000, "--units", 128, "--passes", 1, "--dropout", 0.1]
 TRANSLATION += ["--keep-punctuation", "--batch-size", 64, "--epochs", 4]
 ROWS = ["sst2", "sst5", "ewt", "translation", "joint"]
-ROWS += [f"alone-{task}" for task in ("babi", "sst", "ewt", "translation")]
+ROWS += [f"alone-{task}" for task in ("babi", "sst", "ewt", "translation")] + ["small-babi"]
 
 
 def split_pairs(source, folder):
@@ -62,7 +62,7 @@ def prepare(data, folder):
 
 
 def untrained_joint_model(tasks, path):
-    """The joint model and those that learn one task alone all start from this file."""
+    """Saves a model with the words of `tasks`, in the form that DMN takes for all four."""
     if not path.is_file():
         import keras
 
@@ -73,8 +73,12 @@ def untrained_joint_model(tasks, path):
         sources = [str(train) for train, _, _ in tasks.values()]
         examples = load_joined(sources, "train", ReadOptions(), with_parts=True)
         keras.utils.set_random_seed(0)
-        preprocessor = keras_dmn.Preprocessor.from_data(examples, max_vocabulary=20_000)
-        keras_dmn.DMN(preprocessor, units=128, passes=2, dropout=0.15).save(path)
+        preprocessor = keras_dmn.Preprocessor.from_data(
+            examples, max_vocabulary=20_000, keep_punctuation=True
+        )
+        preprocessor.spelling = True
+        form = {"facts": "words", "attending_decoder": True}
+        keras_dmn.DMN(preprocessor, units=128, passes=2, dropout=0.15, **form).save(path)
     return path
 
 
@@ -84,9 +88,12 @@ def plan(row, tasks, out):
         return ["sst"], ["--classes", row[-1]], SENTIMENT
     if row in ("ewt", "translation"):
         return [row], [], TRANSLATION if row == "translation" else []
-    start = ["--from", untrained_joint_model(tasks, out / "untrained.keras")]
-    flags = [*start, "--max-vocabulary", 10_000, "--batch-size", 64]
-    return list(tasks) if row == "joint" else [row.removeprefix("alone-")], [], flags
+    if row == "small-babi":
+        start = untrained_joint_model({"babi": tasks["babi"]}, out / "untrained-small.keras")
+    else:
+        start = untrained_joint_model(tasks, out / "untrained.keras")
+    flags = ["--from", start, "--max-vocabulary", 10_000, "--batch-size", 64]
+    return list(tasks) if row == "joint" else [row.partition("-")[2]], [], flags
 
 
 def main():
