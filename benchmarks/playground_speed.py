@@ -17,7 +17,7 @@ from keras_dmn_cli import environment
 environment.tune_for_small_models()
 
 import keras_dmn  # noqa: E402  The environment has to come first.
-from keras_dmn.explain.playground import Playground  # noqa: E402
+from keras_dmn.playground.server import Playground  # noqa: E402
 
 EDITS, PLACES = 20, ["garden", "kitchen"]
 QUIET = ["quic", "background-networking", "component-update", "sync", "gpu", "dev-shm-usage"]

@@ -44,10 +44,10 @@ def run_try(row, task, seed, l2, path):
     import keras
 
     import keras_dmn
-    from keras_dmn.training import run
-    from keras_dmn.training.evaluation import score_by_task
-    from keras_dmn.training.run_folder import RunFolder
-    from keras_dmn.training.run_settings import RunSettings
+    from keras_dmn.runs import run
+    from keras_dmn.runs.evaluation import score_by_task
+    from keras_dmn.runs.run_folder import RunFolder
+    from keras_dmn.runs.run_settings import RunSettings
 
     model, babi_folder, options, _ = ROWS[row]
     data = f"babi/{babi_folder}_qa{task}"

@@ -7,7 +7,7 @@ import re
 from common import print_table
 
 import keras_dmn
-from keras_dmn.training.evaluation import score_by_task
+from keras_dmn.runs.evaluation import score_by_task
 
 PEOPLE = """antoine bernhard bill brian daniel emily fred gertrude greg jason jeff jessica john
 julie julius lily mary sandra sumit winona yann"""

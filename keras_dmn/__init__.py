@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from keras_dmn import layers
 from keras_dmn.errors import DataError, ModelError
-from keras_dmn.models.answer import Answer
+from keras_dmn.explain.answer import Answer
 from keras_dmn.models.dmn import DMN
 from keras_dmn.models.dmn_plus import DMNPlus
 from keras_dmn.models.linked_dmn import LinkedDMN
@@ -16,8 +16,8 @@ from keras_dmn.models.wiring import batch_inputs
 
 if TYPE_CHECKING:
     from keras_dmn.data.loading import load
-    from keras_dmn.explain.history_plot import plot_history
     from keras_dmn.preprocessing.preprocessor import Preprocessor
+    from keras_dmn.runs.history_plot import plot_history
     from keras_dmn.tuning.hypermodel import HyperModel
 
 __all__ = [
@@ -43,7 +43,7 @@ __all__ = [
 _LAZY = {
     "HyperModel": "keras_dmn.tuning.hypermodel",
     "load": "keras_dmn.data.loading",
-    "plot_history": "keras_dmn.explain.history_plot",
+    "plot_history": "keras_dmn.runs.history_plot",
     "Preprocessor": "keras_dmn.preprocessing.preprocessor",
 }
 

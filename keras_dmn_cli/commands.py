@@ -13,17 +13,18 @@ import keras_dmn
 from keras_dmn.data import simulator
 from keras_dmn.data.loading import load_joined
 from keras_dmn.data.readers.source import ReadOptions
-from keras_dmn.explain.error_report import error_writer
 from keras_dmn.explain.figures import picture_path
-from keras_dmn.explain.playground import Playground
 from keras_dmn.explain.terminal import answer_lines, attention_lines
 from keras_dmn.explain.text import printable
 from keras_dmn.files import typed_path
 from keras_dmn.models.loading import model_path
-from keras_dmn.training import hardware, run
-from keras_dmn.training.evaluation import score_by_task
-from keras_dmn.training.run_folder import RunFolder
-from keras_dmn.training.run_settings import RunSettings
+from keras_dmn.playground.server import Playground
+from keras_dmn.runs import run
+from keras_dmn.runs.error_report import error_writer
+from keras_dmn.runs.evaluation import score_by_task
+from keras_dmn.runs.run_folder import RunFolder
+from keras_dmn.runs.run_settings import RunSettings
+from keras_dmn.training import hardware
 from keras_dmn_cli import environment, progress
 from keras_dmn_cli.arguments import MODEL_OPTIONS
 from keras_dmn_cli.conversation import converse

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import tensorflow as tf
 
 from keras_dmn import Answer, DataError, MemoryNetwork
-from keras_dmn.preprocessing import tokenizer
+from keras_dmn.text import tokenizer
 from keras_dmn_cli.printing import note
 
 _QUESTION_END = re.compile(r"[?？؟]\W*$")

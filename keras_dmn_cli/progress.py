@@ -5,8 +5,8 @@ from typing import Any
 import keras
 from tqdm import tqdm
 
+from keras_dmn.runs.run_folder import RunFolder
 from keras_dmn.training.callbacks import TASK_ACCURACY_PREFIX
-from keras_dmn.training.run_folder import RunFolder
 from keras_dmn_cli.printing import note
 
 

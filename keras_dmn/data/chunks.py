@@ -12,9 +12,9 @@ import tensorflow as tf
 from keras_dmn.data.records import ANNOTATIONS, error_at
 from keras_dmn.data.tables import Table, tables
 from keras_dmn.errors import DataError
-from keras_dmn.preprocessing import ragged
-from keras_dmn.preprocessing.annotations import Annotations
-from keras_dmn.preprocessing.words import STORIES, TEXTS, Words, split_words
+from keras_dmn.text import ragged
+from keras_dmn.text.annotations import Annotations
+from keras_dmn.text.words import STORIES, TEXTS, Words, split_words
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import tensorflow as tf
 from keras_dmn.data.chunks import Chunk, chunks
 from keras_dmn.data.tables import Examples, Table, tables
 from keras_dmn.errors import DataError
-from keras_dmn.preprocessing import tokenizer
+from keras_dmn.text import tokenizer
 
 _MOST_COMPARED = 300_000  # Comparing stories takes memory for each.
 

@@ -16,7 +16,7 @@ from keras_dmn import limits
 from keras_dmn.data.prefetching import prefetched
 from keras_dmn.data.records import ANNOTATIONS, FIELDS, Record, to_record
 from keras_dmn.errors import DataError
-from keras_dmn.preprocessing import tokenizer
+from keras_dmn.text import tokenizer
 
 _TABLE_EXAMPLES = 1024
 _TABLE_BYTES = 4 * limits.MAX_TEXT_BYTES

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from keras_dmn.errors import DataError
+from keras_dmn.explain.answer import Answer
 from keras_dmn.explain.figures import FilePath, Lettering, new_figure, save
 from keras_dmn.explain.text import fitting, notes, printable, width_of
-from keras_dmn.models.answer import Answer
 
 MOST_FACTS = 1_000
 _ROWS_IN_A_PANEL, _MOST_PANELS = 40, 4

@@ -2,8 +2,8 @@
 
 from html import escape
 
+from keras_dmn.explain.answer import Answer
 from keras_dmn.explain.text import fact_pieces, notes, printable
-from keras_dmn.models.answer import Answer
 
 _UNKNOWN = '<span style="text-decoration: underline dotted" title="unknown word">{}</span>'
 _TEXT = '<td dir="auto" style="text-align: start">{}</td>'

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from keras_dmn.explain.answer import Answer
 from keras_dmn.explain.text import fact_pieces, fitting, notes, printable, width_of
-from keras_dmn.models.answer import Answer
 
 _CELL = 5
 _BLUES = (17, 18, 19, 20, 27)  # Of the 256 standard colours, from little attention to all of it.

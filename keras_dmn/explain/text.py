@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from keras_dmn.models.answer import Answer
+from keras_dmn.explain.answer import Answer
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -50,7 +50,7 @@ def fact_pieces(answer: Answer) -> list[list[tuple[str, bool]]]:
     """Cuts each fact into printable pieces, and says of each whether it is an unknown word."""
     import tensorflow as tf
 
-    from keras_dmn.preprocessing import tokenizer
+    from keras_dmn.text import tokenizer
 
     unknown = set(tokenizer.fold(tf.constant(answer.unknown_spellings, tf.string)).numpy())
     tokens = tokenizer.tokens(tf.constant(answer.sentences))

@@ -11,11 +11,11 @@ from keras_dmn.data.chunks import Chunk, checked
 from keras_dmn.data.records import to_record
 from keras_dmn.data.tables import to_table
 from keras_dmn.errors import DataError
-from keras_dmn.models.answer import Answer
-from keras_dmn.preprocessing import ragged, tokenizer
+from keras_dmn.explain.answer import Answer
 from keras_dmn.preprocessing.batching import group_by_length
 from keras_dmn.preprocessing.parsing import with_heads
-from keras_dmn.preprocessing.words import TEXTS, WORDS, Words, longest_sentence, split_words
+from keras_dmn.text import ragged, tokenizer
+from keras_dmn.text.words import TEXTS, WORDS, Words, longest_sentence, split_words
 
 if TYPE_CHECKING:
     from keras_dmn.models.memory_network import MemoryNetwork

@@ -10,8 +10,8 @@ import numpy as np
 
 from keras_dmn import arguments, files
 from keras_dmn.errors import ModelError
+from keras_dmn.explain.answer import Answer
 from keras_dmn.layers.tag_decoder import TagDecoder
-from keras_dmn.models.answer import Answer
 from keras_dmn.training.accuracy import AnswerAccuracy, TokenAccuracy
 from keras_dmn.training.text_or_ids import is_text
 from keras_dmn.training.trainer import Trainer

@@ -6,10 +6,10 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dmn.data.chunks import Chunk
-from keras_dmn.preprocessing import ragged, tokenizer
 from keras_dmn.preprocessing.batching import Block
 from keras_dmn.preprocessing.spelling import spelling_ids
-from keras_dmn.preprocessing.words import Words
+from keras_dmn.text import ragged, tokenizer
+from keras_dmn.text.words import Words
 
 if TYPE_CHECKING:
     from keras_dmn.preprocessing.preprocessor import Preprocessor

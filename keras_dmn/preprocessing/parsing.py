@@ -9,10 +9,10 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dmn.errors import ModelError
-from keras_dmn.preprocessing import ragged
-from keras_dmn.preprocessing.annotations import NO_HEAD
 from keras_dmn.preprocessing.spacy_pipelines import load_pipeline
-from keras_dmn.preprocessing.words import Words
+from keras_dmn.text import ragged
+from keras_dmn.text.annotations import NO_HEAD
+from keras_dmn.text.words import Words
 
 Sentence = tuple[str, tuple[str, ...]]  # As typed, and as words.
 

@@ -13,12 +13,13 @@ import tensorflow as tf
 
 from keras_dmn import arguments
 from keras_dmn.data.chunks import Chunk, chunks
-from keras_dmn.preprocessing import encoding, tokenizer
+from keras_dmn.preprocessing import encoding
 from keras_dmn.preprocessing.batching import Block, EncodedExamples, batch_dataset
 from keras_dmn.preprocessing.parsing import with_heads
 from keras_dmn.preprocessing.vectors import read_vectors
 from keras_dmn.preprocessing.vocabulary import Survey
-from keras_dmn.preprocessing.words import Words
+from keras_dmn.text import tokenizer
+from keras_dmn.text.words import Words
 
 MAX_VOCABULARY = 50_000
 _NO_SPACE = "\x01"  # A control character, which no token can contain.

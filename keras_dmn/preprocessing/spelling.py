@@ -3,7 +3,7 @@
 import tensorflow as tf
 
 from keras_dmn.models.wiring import SPELLING_IDS
-from keras_dmn.preprocessing import tokenizer
+from keras_dmn.text import tokenizer
 
 _AFFIXES = (r"^.*?(.{1,1})$", r"^.*?(.{1,2})$", r"^.*?(.{1,3})$", r"^(.{1,3}).*$")
 _SHAPES = {r"[\p{Ll}\p{Lo}\p{M}]+": "a", r"\p{Lu}\p{Lu}+": "AA", r"\p{Lu}": "A", r"\p{N}+": "0"}

@@ -12,8 +12,8 @@ import tensorflow as tf
 from keras_dmn.data.readers.source import ReadOptions, Source
 from keras_dmn.errors import DataError
 from keras_dmn.files import typed_path
-from keras_dmn.preprocessing import tokenizer
 from keras_dmn.preprocessing.spacy_pipelines import load_pipeline
+from keras_dmn.text import tokenizer
 
 _ENTRIES_AT_ONCE = 10_000
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dmn.data.chunks import Chunk
-from keras_dmn.preprocessing import tokenizer
+from keras_dmn.text import tokenizer
 
 # Past this many distinct words, the rarest are forgotten, so that a huge file needs no more memory.
 _MOST_COUNTED = 500_000

@@ -12,9 +12,9 @@ from keras_dmn.errors import ModelError
 from keras_dmn.files import typed_path
 from keras_dmn.models.answerer import Answerer
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.preprocessing.words import Words
 from keras_dmn.serving.requests import TEXT_INPUTS, TREE_INPUTS
 from keras_dmn.serving.signature import serve
+from keras_dmn.text.words import Words
 from keras_dmn.training import hardware
 
 _WARM_UP_FILE = "assets.extra/tf_serving_warmup_requests"

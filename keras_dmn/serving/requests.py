@@ -3,9 +3,9 @@
 import tensorflow as tf
 
 from keras_dmn import limits
-from keras_dmn.preprocessing import ragged, tokenizer
-from keras_dmn.preprocessing.annotations import Annotations
-from keras_dmn.preprocessing.words import Words, split_words
+from keras_dmn.text import ragged, tokenizer
+from keras_dmn.text.annotations import Annotations
+from keras_dmn.text.words import Words, split_words
 
 TEXT_INPUTS, TREE_INPUTS = ("story", "question"), ("words", "heads", "question")
 _SUBJECTS = {"story": "the story", "question": "the question"}

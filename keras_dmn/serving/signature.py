@@ -6,9 +6,9 @@ from typing import Any
 import tensorflow as tf
 
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.preprocessing import ragged
-from keras_dmn.preprocessing.words import Words, longest_sentence
 from keras_dmn.serving.requests import read_request
+from keras_dmn.text import ragged
+from keras_dmn.text.words import Words, longest_sentence
 
 Outputs = dict[str, tf.Tensor]
 

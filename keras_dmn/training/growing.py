@@ -7,8 +7,8 @@ import tensorflow as tf
 
 from keras_dmn.layers import WordEmbedding
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.preprocessing import tokenizer
 from keras_dmn.preprocessing.preprocessor import MAX_VOCABULARY, Preprocessor
+from keras_dmn.text import tokenizer
 
 
 def grown(

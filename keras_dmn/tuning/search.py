@@ -11,7 +11,7 @@ import keras_tuner
 from keras_tuner.engine.base_tuner import BaseTuner
 
 from keras_dmn.errors import DivergedError, ModelError
-from keras_dmn.training.run_settings import RunSettings
+from keras_dmn.runs.run_settings import RunSettings
 from keras_dmn.tuning import space
 from keras_dmn.tuning.oracles import make_oracle, read_trial
 from keras_dmn.tuning.search_folder import SearchFolder

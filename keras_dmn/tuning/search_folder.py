@@ -13,8 +13,8 @@ import shutil
 from dataclasses import dataclass
 from typing import Any
 
-from keras_dmn.training.run_folder import RunFolder
-from keras_dmn.training.work_folder import WorkFolder, read_json, write_json
+from keras_dmn.runs.run_folder import RunFolder
+from keras_dmn.runs.work_folder import WorkFolder, read_json, write_json
 
 _SCORES = "scores.json"
 

@@ -10,9 +10,9 @@ from typing import Any
 import keras
 
 from keras_dmn.errors import DataError, ModelError
-from keras_dmn.training.run import train
-from keras_dmn.training.run_folder import RunFolder
-from keras_dmn.training.run_settings import RunSettings
+from keras_dmn.runs.run import train
+from keras_dmn.runs.run_folder import RunFolder
+from keras_dmn.runs.run_settings import RunSettings
 
 
 def train_in_new_process(

@@ -130,5 +130,5 @@ def test_learning_curves_have_a_panel_for_each_task(tmp_path):
     panels = plot_history(history, tmp_path / "a.svg").axes
     assert [axes.get_title() for axes in panels] == ["loss", "accuracy", "_a", "$x^$"]
     assert panels[3].lines[0].get_xydata().tolist() == [[1, 0.5], [2, 0.7]]
-    stored_run = Path(__file__).parents[1] / "training" / "stored" / "run-1"
+    stored_run = Path(__file__).parents[1] / "runs" / "stored" / "run-1"
     assert len(plot_history(stored_run, tmp_path / "b.pdf").axes[0].lines) == 2

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from keras_dmn import DMN, DataError, DMNPlus, Preprocessor, load_model
 from keras_dmn.data.simulator import simulate
-from keras_dmn.training.evaluation import score_by_task
+from keras_dmn.runs.evaluation import score_by_task
 from keras_dmn.training.gate_loss import gate_loss
 from keras_dmn.training.growing import grown
 

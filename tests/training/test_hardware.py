@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose
 
 import keras_dmn
 from keras_dmn.data.simulator import simulate
+from keras_dmn.runs.run import train
+from keras_dmn.runs.run_folder import RunFolder
+from keras_dmn.runs.run_settings import RunSettings
 from keras_dmn.training import hardware
-from keras_dmn.training.run import train
-from keras_dmn.training.run_folder import RunFolder
-from keras_dmn.training.run_settings import RunSettings
 
 
 @pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])

@@ -8,7 +8,7 @@ from helpers import finish, free_port, json_lines, start_command
 
 import keras_dmn
 from keras_dmn.errors import DivergedError
-from keras_dmn.training.run_settings import RunSettings
+from keras_dmn.runs.run_settings import RunSettings
 from keras_dmn.tuning import search
 from keras_dmn.tuning.search import Search
 from keras_dmn.tuning.search_folder import SearchFolder

@@ -15,8 +15,8 @@ from typing import Any
 
 import keras
 
+from keras_dmn.runs.work_folder import WorkFolder
 from keras_dmn.training.callbacks import validation_cost
-from keras_dmn.training.work_folder import WorkFolder
 
 
 class RunFolder(WorkFolder):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from keras_dmn import trees
-from keras_dmn.preprocessing import ragged, tokenizer
+from keras_dmn.text import ragged, tokenizer
 
 NO_HEAD = -1
 

@@ -11,9 +11,9 @@ from helpers import json_lines
 
 import keras_dmn
 from keras_dmn import ModelError
-from keras_dmn.training.run import train
-from keras_dmn.training.run_folder import RunFolder
-from keras_dmn.training.run_settings import RunSettings
+from keras_dmn.runs.run import train
+from keras_dmn.runs.run_folder import RunFolder
+from keras_dmn.runs.run_settings import RunSettings
 
 TINY = {"units": 8, "passes": 1}
 

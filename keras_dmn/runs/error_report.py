@@ -9,7 +9,7 @@ from typing import Any
 from keras_dmn import files
 from keras_dmn.errors import DataError
 from keras_dmn.explain.text import json_text, printable
-from keras_dmn.training.evaluation import Outcome
+from keras_dmn.runs.evaluation import Outcome
 
 _TEXTS = ("place", "task", "question", "expected", "answer")
 _COLUMNS = (*_TEXTS, "confidence", "supporting", "dropped_sentences", "attention")

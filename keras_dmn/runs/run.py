@@ -14,10 +14,10 @@ from keras_dmn.errors import DataError, DivergedError, ModelError
 from keras_dmn.models.loading import load_model
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.preprocessing.preprocessor import Preprocessor
+from keras_dmn.runs.run_folder import RunFolder
+from keras_dmn.runs.run_settings import RunSettings
 from keras_dmn.training import hardware
 from keras_dmn.training.growing import grown
-from keras_dmn.training.run_folder import RunFolder
-from keras_dmn.training.run_settings import RunSettings
 
 
 def train(

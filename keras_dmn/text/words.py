@@ -5,8 +5,8 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from keras_dmn import limits
-from keras_dmn.preprocessing import ragged, tokenizer
-from keras_dmn.preprocessing.annotations import NO_HEAD, Annotations, annotate
+from keras_dmn.text import ragged, tokenizer
+from keras_dmn.text.annotations import NO_HEAD, Annotations, annotate
 
 
 class Words(NamedTuple):

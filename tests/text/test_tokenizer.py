@@ -5,7 +5,7 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_dmn.preprocessing import tokenizer
+from keras_dmn.text import tokenizer
 
 
 def run(function, text):

@@ -13,10 +13,10 @@ import tensorflow as tf
 
 from keras_dmn.data.chunks import Chunk
 from keras_dmn.errors import how_to_install
-from keras_dmn.models.answer import Answer
+from keras_dmn.explain.answer import Answer
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.preprocessing import tokenizer
 from keras_dmn.preprocessing.batching import natural_order
+from keras_dmn.text import tokenizer
 from keras_dmn.training.raw_examples import check_answers
 
 _BATCH_SIZE = 128

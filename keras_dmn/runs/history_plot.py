@@ -8,8 +8,8 @@ import keras
 from keras_dmn.errors import ModelError
 from keras_dmn.explain.figures import FilePath, Lettering, new_figure, save
 from keras_dmn.files import typed_path
+from keras_dmn.runs.run_folder import RunFolder
 from keras_dmn.training.callbacks import TASK_ACCURACY_PREFIX
-from keras_dmn.training.run_folder import RunFolder
 
 _MOST_TASKS, _PANELS_IN_A_ROW = 58, 6
 

@@ -2,7 +2,7 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_dmn.preprocessing import ragged
+from keras_dmn.text import ragged
 
 ROWS = st.lists(st.lists(st.integers(0, 9), max_size=5), min_size=1, max_size=4)
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from keras_dmn.preprocessing import ragged
+from keras_dmn.text import ragged
 
 # Chinese and Japanese have no spaces, so each of their characters is a token.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ"

@@ -9,7 +9,7 @@ from selenium import webdriver
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 import keras_dmn
-from keras_dmn.explain.playground import MAX_REQUEST_BYTES, Playground
+from keras_dmn.playground.server import MAX_REQUEST_BYTES, Playground
 
 JSON = {"Content-Type": "application/json"}
 QUIET = ["quic", "background-networking", "component-update", "sync", "gpu", "dev-shm-usage"]
