@@ -1,12 +1,16 @@
 """The command's arguments."""
 
 import argparse
+import tomllib
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from keras_dmn_cli import values
 
-MODEL_NAMES = ["linked-dmn", "dmn", "dmn-plus", "tree-dmn"]
+# Importing the package would import TensorFlow, which takes seconds.
+_CATALOGUE = Path(__file__).parents[1] / "keras_dmn" / "models" / "catalogue.toml"
+MODEL_NAMES = list(tomllib.loads(_CATALOGUE.read_text()))
 MODEL_OPTIONS = (
     *("units", "passes", "dropout", "l2", "max_sentences", "freeze_embeddings"),
     *("supervise_gates", "facts", "bilinear_features", "share_gru", "attending_decoder"),

@@ -109,8 +109,8 @@ def _saying_how_to_go_on(saved: Path) -> Iterator[None]:
 def export(arguments: Namespace) -> Iterator[str]:
     from keras_dmn.serving.export import export_next_version
 
-    model = keras_dmn.load_model(arguments.model)
-    yield printable(str(export_next_version(model, typed_path(arguments.folder))))
+    answerer = keras_dmn.load_model(arguments.model).answerer()
+    yield printable(str(export_next_version(answerer, typed_path(arguments.folder))))
 
 
 def evaluate(arguments: Namespace) -> Iterator[str]:
@@ -135,7 +135,7 @@ def ask(arguments: Namespace) -> Iterator[str]:
     model, story, question = _load_model(arguments), arguments.story, arguments.question
     if question is not None and story is None:
         raise keras_dmn.DataError("a question needs a story. Give one with --story.")
-    is_asked = question is not None or (story and model.require_preprocessor().question)
+    is_asked = question is not None or (story and model.make_encoder().question)
     for answer in [model.answer(story, question)] if is_asked else converse(model, story):
         if arguments.json:
             yield json_line(answer.to_dict())
@@ -176,10 +176,9 @@ def _load_model(arguments: Namespace) -> keras_dmn.MemoryNetwork:
 def _read_options(arguments: Namespace, model: keras_dmn.MemoryNetwork) -> ReadOptions:
     """Reads files as the model's training data was read, unless told otherwise."""
     preprocessor = model.require_preprocessor()
-    is_binary = "neutral" not in preprocessor.vocabulary[: preprocessor.answer_words]
     return ReadOptions(
         arguments.columns,
         arguments.question or preprocessor.question,
         arguments.encoding,
-        arguments.classes or (2 if is_binary else 5),
+        arguments.classes or preprocessor.classes,
     )

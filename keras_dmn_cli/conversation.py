@@ -16,7 +16,7 @@ _NEW_STORY = "/new"
 
 def converse(model: MemoryNetwork, opening: str | None) -> Iterator[Answer]:
     """Yields an answer for each question. A line that is refused leaves the story as it was."""
-    takes_texts = model.require_preprocessor().question is not None
+    takes_texts = model.make_encoder().question is not None
     story = _with_more(model, [], _sentences(opening)) if opening else []
     note(
         "Type a text on each line. Ctrl-D ends."

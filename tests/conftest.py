@@ -1,3 +1,5 @@
+import importlib.util
+import inspect
 import os
 
 import hypothesis
@@ -9,9 +11,11 @@ environment.tune_for_small_models()
 os.environ.pop("BABI_PATH", None)
 
 import keras  # noqa: E402  The environment has to come first.
+from helpers import PARSER  # noqa: E402
 
 import keras_dmn  # noqa: E402
 from keras_dmn.data.simulator import simulate  # noqa: E402
+from keras_dmn.models.catalogue import MODELS  # noqa: E402
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60
@@ -44,10 +48,15 @@ def write(tmp_path):
     return write
 
 
-@pytest.fixture(scope="session", params=[keras_dmn.DMNPlus, keras_dmn.LinkedDMN])
-def trained(request, preprocessor, examples):
-    """Each model after a little training. Tests must not change it."""
+@pytest.fixture(scope="session", params=MODELS)
+def trained(request, examples):
+    """Each model of the catalogue after a little training. Tests must not change it."""
+    model_class = MODELS[request.param]
+    taken = inspect.signature(model_class).parameters
+    if "parser" in taken and not importlib.util.find_spec(PARSER):
+        pytest.skip(f"{PARSER} is not installed")
+    small = {"units": 16, "passes": 2, "max_sentences": 12, "max_answer_words": 2}
     keras.utils.set_random_seed(0)
-    model = request.param(preprocessor, units=16, passes=2, max_sentences=12, max_answer_words=2)
+    model = model_class.for_data(examples, {}, **{k: v for k, v in small.items() if k in taken})
     model.fit(examples, batch_size=16, epochs=6, verbose=0)
     return model

@@ -1,34 +1,71 @@
-"""Each example runs, on a few lines of data and with the smallest model that it can have."""
+"""Each example runs and learns, on a few lines of data and with a small model."""
 
 import functools
 import runpy
 from pathlib import Path
 
+import keras
 import pytest
-from helpers import babi_text
 
 import keras_dmn
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def sentiment_tree(label, text):
+    return f"({label} {' '.join(f'(2 {word})' for word in text.split())})\n"
+
+
+def tagged(text, tags):
+    pairs = enumerate(zip(text.split(), tags.split(), strict=True))
+    rows = (f"{n + 1}\t{word}\t_\t{tag}\t_\t_\t{n}\t_\t_\t_\n" for n, (word, tag) in pairs)
+    return "".join(rows) + "\n"
+
+
+def moves(mary, john, place):
+    return (
+        f"1 Mary went to the {mary}.\n2 John went to the {john} {place}.\n"
+        f"3 Where is Mary?\t{mary}\t1\n4 Where is John?\t{john}\t2\n"
+    )
+
+
+# Each file has several answers, and the example's own question needs the right one.
+TAGS = "PROPN VERB DET NOUN ADV PUNCT"
+PLACES = ["office", "garden", "barn", "porch"]
 FILES = {
-    "babi": babi_text(10, "barn"),
-    "sentiment": "".join(f"(4 (3 fine) (2 film{n}))\n" for n in range(10)),
-    "tagging": "".join(f"1\tAda{n}\t_\tPROPN\t_\t_\t0\t_\t_\t_\n\n" for n in range(10)),
-    "translation": "".join(f"Go {n}.\tVa\n" for n in range(10)),
-    "own_csv": "text,label\nLate parcel,shipping\n",
+    "babi": "".join(moves(a, b, n) for a in PLACES for b in PLACES if a != b for n in range(4)),
+    "sentiment": "".join(
+        sentiment_tree(4, f"a lovely film {n}") + sentiment_tree(0, f"a dull slow start {n}")
+        for n in range(20)
+    ),
+    "tagging": "".join(tagged(f"Zoë{n} carried the kettle upstairs .", TAGS) for n in range(40)),
+    "translation": "".join(
+        f"Where is the {english} {n}?\t{french}\n"
+        for english, french in {"barn": "grange", "kitchen": "cuisine", "garden": "jardin"}.items()
+        for n in ["", *range(19)]
+    ),
+    "own_csv": "text,label\n" + "Wrong bill,billing\nMy parcel,shipping\nNo login,accounts\n" * 9,
 }
-ANSWERS = ["barn", "positive", " ".join(["PROPN"] * 6), "Va", "shipping"]
+ANSWERS = ["garden", "positive", TAGS, "cuisine", "shipping"]
 
 
 @pytest.mark.parametrize("name, expected", list(zip(FILES, ANSWERS, strict=True)))
-def test_an_example_gives_the_only_answer_of_its_data(name, expected, write, monkeypatch):
+def test_an_example_learns_its_answer(name, expected, write, monkeypatch):
+    models = []
+
     def small(model_class, preprocessor, **options):
-        return model_class(preprocessor, **options | {"units": 4, "passes": 1})
+        model = model_class(preprocessor, **options | {"units": 16, "passes": 1, "dropout": 0})
+        model.compile(keras.optimizers.Adam(0.02))
+        models.append(model)
+        return model
 
     for model in ("DMN", "DMNPlus"):
         monkeypatch.setattr(keras_dmn, model, functools.partial(small, getattr(keras_dmn, model)))
     main = runpy.run_path(EXAMPLES / f"{name}.py")["main"]
-    assert main(write("data.txt", FILES[name]), "1").text == expected
+    answer = main(write("data.txt", FILES[name]), "40")
+    accuracies = models[0].history.history["accuracy"]
+    assert accuracies[0] < 0.7 and accuracies[-1] > 0.9
+    assert answer.text == expected
 
 
 def test_the_new_model_is_short_and_learns_and_loads(tmp_path, capsys):

@@ -1,1 +1,1 @@
-"""Shows where a model looked: in a terminal, a plot, a notebook, a file and a browser."""
+"""An `Answer`, and its pictures in a terminal, a plot and HTML."""

@@ -4,54 +4,67 @@ from typing import Any
 
 import numpy as np
 
+from keras_dmn.explain.attention_plot import plot_attention
+from keras_dmn.explain.findings import Findings
+from keras_dmn.explain.html_table import answer_html
+
 
 @dataclass(frozen=True, eq=False)
-class Answer:
-    """A model's answer to one question, and how it got there.
+class Answer(Findings):
+    """A model's answer to one question, with what the model looked at on its way there.
 
-    Attributes:
+    In a notebook, an answer shows itself as a table that is shaded by the attention.
+
+    Args:
         text: The answer.
-        confidence: The probability of the whole answer.
-        sentences: The facts that the model read, as typed. They are words where its facts are.
-        attention: A row for each pass and a column for each of `sentences`.
-        dropped_sentences: How many sentences at the story's start were past `max_sentences`.
-        unknown_words: How many distinct words of `sentences` and the question the model does not
-            know.
-        tags: From a model that tags, the tag of each of `sentences`.
-        question: What was asked.
+        confidence: The probability that the model gives to the whole answer.
+        sentences: The facts that the model read, as they were typed. For a model whose facts are
+            words, these are the words.
+        attention: An array with a row for each pass and a column for each of `sentences`.
+        dropped_sentences: How many sentences at the story's start were not read, because the
+            story was longer than the model's `max_sentences`.
+        unknown_words: How many distinct words of `sentences` and of the question the model does
+            not know.
+        tags: The tag of each of `sentences`, from a model that tags. Otherwise it is `None`.
+        question: The question that was asked.
         unknown_spellings: Each unknown word, as it was first typed.
-    """
 
-    text: str
-    confidence: float
-    sentences: list[str]
-    attention: np.ndarray
-    dropped_sentences: int
-    unknown_words: int
-    tags: list[str] | None = None
-    question: str = ""
-    unknown_spellings: tuple[str, ...] = ()
+    Example:
+
+    ```python
+    import keras_dmn
+
+    model = keras_dmn.from_preset("babi-en")
+    answer = model.answer("Zoë took the kettle. Zoë went to the attic.", "Where is the kettle?")
+    print(answer.text, f"{answer.confidence:.0%}")
+    for sentence, weights in zip(answer.sentences, answer.attention.T):
+        print(weights.round(2), sentence)
+    ```
+    """
 
     def __str__(self) -> str:
         return self.text
 
     def _repr_html_(self) -> str:
-        from keras_dmn.explain.html_table import answer_html
-
         return answer_html(self)
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
-        """Draws passes against facts, and returns the matplotlib `Figure`. Needs the extra `plot`.
+        """Draws how much each pass looked at each fact. This needs the extra `plot`.
 
         Args:
             path: A file to save the picture in, such as `"attention.png"`.
-        """
-        from keras_dmn.explain.attention_plot import plot_attention
 
+        Returns:
+            The matplotlib `Figure`.
+        """
         return plot_attention(self, path)
 
     def to_dict(self) -> dict[str, Any]:
-        """Returns plain values for JSON, with `text` under the key `answer`."""
+        """Gives the answer as plain values, which can be written as JSON.
+
+        Returns:
+            A dict of the fields, with `text` under the key `"answer"`.
+        """
         return {
             "answer": self.text,
             "confidence": self.confidence,
@@ -61,3 +74,13 @@ class Answer:
             "unknown_words": self.unknown_words,
             **({} if self.tags is None else {"tags": self.tags}),
         }
+
+
+def as_columns(answers: list[Answer]) -> dict[str, Any]:
+    """Gathers answers under the keys of `to_dict`. Single numbers become one array."""
+    rows = [answer.to_dict() | {"attention": answer.attention} for answer in answers]
+    columns = {key: [row[key] for row in rows] for key in rows[0]}
+    return {
+        key: np.array(values) if isinstance(values[0], int | float) else values
+        for key, values in columns.items()
+    }

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from keras_dmn.errors import DataError
-from keras_dmn.explain.answer import Answer
 from keras_dmn.explain.figures import FilePath, Lettering, new_figure, save
+from keras_dmn.explain.findings import Findings
 from keras_dmn.explain.text import fitting, notes, printable, width_of
 
 MOST_FACTS = 1_000
@@ -15,7 +15,7 @@ _LONGEST_LABEL = 80  # In narrow letters.
 _LETTER, _ROW, _COLUMN = 0.085, 0.28, 0.5  # Inches.
 
 
-def plot_attention(answer: Answer, path: FilePath | None) -> Any:
+def plot_attention(answer: Findings, path: FilePath | None) -> Any:
     passes, count = answer.attention.shape
     if count > MOST_FACTS:
         raise DataError(f"the story has {count} facts, and a plot's limit is {MOST_FACTS}.")

@@ -2,14 +2,14 @@
 
 from html import escape
 
-from keras_dmn.explain.answer import Answer
+from keras_dmn.explain.findings import Findings
 from keras_dmn.explain.text import fact_pieces, notes, printable
 
 _UNKNOWN = '<span style="text-decoration: underline dotted" title="unknown word">{}</span>'
 _TEXT = '<td dir="auto" style="text-align: start">{}</td>'
 
 
-def answer_html(answer: Answer) -> str:
+def answer_html(answer: Findings) -> str:
     passes = "".join(f"<th>Pass {n + 1}</th>" for n in range(len(answer.attention)))
     rows = [f"<tr>{passes}{'<th>Tag</th>' * bool(answer.tags)}{_TEXT.format('')}</tr>"]
     for number, pieces in enumerate(fact_pieces(answer)):

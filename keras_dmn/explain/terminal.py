@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from keras_dmn.explain.answer import Answer
+from keras_dmn.explain.findings import Findings
 from keras_dmn.explain.text import fact_pieces, fitting, notes, printable, width_of
 
 _CELL = 5
 _BLUES = (17, 18, 19, 20, 27)  # Of the 256 standard colours, from little attention to all of it.
 
 
-def answer_lines(answer: Answer, width: int = 80, colour: bool = False) -> Iterator[str]:
+def answer_lines(answer: Findings, width: int = 80, colour: bool = False) -> Iterator[str]:
     """Yields the answer alone on the first line, and then how the model got there."""
     yield printable(answer.text)
     yield f"confidence {answer.confidence:.1%}"
@@ -17,7 +17,7 @@ def answer_lines(answer: Answer, width: int = 80, colour: bool = False) -> Itera
     yield from attention_lines(answer, width, colour)
 
 
-def attention_lines(answer: Answer, width: int, colour: bool) -> Iterator[str]:
+def attention_lines(answer: Findings, width: int, colour: bool) -> Iterator[str]:
     """Yields each fact beside each pass's attention."""
     passes = len(answer.attention)
     yield "".join(f"{number:>{_CELL - 1}} " for number in range(1, passes + 1)) + " <- pass"

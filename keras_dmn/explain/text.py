@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from keras_dmn.explain.answer import Answer
+from keras_dmn.explain.findings import Findings
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -37,7 +37,7 @@ def fitting(text: str, width: int) -> int:
     return sum(end <= width for end in itertools.accumulate(map(width_of, text)))
 
 
-def notes(answer: Answer) -> Iterator[str]:
+def notes(answer: Findings) -> Iterator[str]:
     """Says what the model did not read or does not know."""
     if count := answer.dropped_sentences:
         subject = f"The first {count:,} sentences were" if count > 1 else "The first sentence was"
@@ -46,7 +46,7 @@ def notes(answer: Answer) -> Iterator[str]:
         yield printable(f"Unknown to the model: {', '.join(answer.unknown_spellings)}")
 
 
-def fact_pieces(answer: Answer) -> list[list[tuple[str, bool]]]:
+def fact_pieces(answer: Findings) -> list[list[tuple[str, bool]]]:
     """Cuts each fact into printable pieces, and says of each whether it is an unknown word."""
     import tensorflow as tf
 

@@ -5,6 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
+from keras_dmn import internals
+
 # Far enough down to vanish in a softmax, and within float16's range.
 MASKED_LOGIT = -3e4
 
@@ -35,9 +37,7 @@ def has_fixed_shapes() -> bool:
     """Whether a tensor's shape may not depend on values, as on JAX or under XLA."""
     if keras.backend.backend() != "tensorflow":
         return keras.backend.backend() == "jax"
-    import tensorflow as tf
-
-    return tf.__internal__.get_enclosing_xla_context() is not None
+    return internals.is_inside_xla()
 
 
 def weights_from(mask: Any, inputs: Any) -> Any:

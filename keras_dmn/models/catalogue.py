@@ -1,14 +1,13 @@
-"""The models, by the names that the command and a run's settings use."""
+"""The classes of the models that `catalogue.toml` lists."""
 
-from keras_dmn.models.dmn import DMN
-from keras_dmn.models.dmn_plus import DMNPlus
-from keras_dmn.models.linked_dmn import LinkedDMN
+import pkgutil
+import tomllib
+from pathlib import Path
+
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.models.tree_dmn import TreeDMN
 
 MODELS: dict[str, type[MemoryNetwork]] = {
-    "linked-dmn": LinkedDMN,
-    "dmn": DMN,
-    "dmn-plus": DMNPlus,
-    "tree-dmn": TreeDMN,
+    name: pkgutil.resolve_name(place)
+    for name, place in tomllib.loads(Path(__file__).with_suffix(".toml").read_text()).items()
 }
+DEFAULT, DEFAULT_FOR_SINGLE_SENTENCES = "linked-dmn", "dmn"

@@ -5,16 +5,13 @@ from keras import ops
 
 from keras_dmn import arguments, layers
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.models.wiring import (
-    SPELLING_IDS,
-    batch_inputs,
-    own_settings,
-    sizes_of,
-    word_embedding,
-)
+from keras_dmn.models.wiring import Vocabulary, batch_inputs
+from keras_dmn.preprocessing.shapes import SPELLING_IDS
+from keras_dmn.training.gate_loss import GateLoss
 from keras_dmn.training.recipe import ScheduledRecipe
 
 if TYPE_CHECKING:
+    from keras_dmn.preprocessing.encoder import Encoder
     from keras_dmn.preprocessing.preprocessor import Preprocessor
 
 _WORD_DROPOUT = 0.15  # Teaches a model that has the spelling to rely on it for an unknown word.
@@ -24,45 +21,59 @@ _WORD_DROPOUT = 0.15  # Teaches a model that has the spelling to rely on it for 
 class DMN(MemoryNetwork):
     """The original Dynamic Memory Network (Kumar et al. 2016, arXiv 1506.07285).
 
-    It also labels, tags and translates sentences. An argument that is `None` follows the training
-    data, as the preprocessor found it.
+    It also labels, tags and translates sentences. Where an argument is `None`, the model takes the
+    form that suits the training data, as the preprocessor found it.
+
+    Args:
+        preprocessor: The `Preprocessor` that turns text into ids. It is saved with the model.
+        units: The size of a word vector, of a fact and of the memory.
+        passes: How many times the model goes over the facts. With `supervise_gates`, it is raised
+            to one more than the most supporting facts that a training example has.
+        vocabulary_size: The number of ids, with padding, for a model that has no `preprocessor`.
+            Such a model takes only batches of ids.
+        max_sentences: How many of a story's last sentences are read, or `None` to read them all.
+        max_answer_words: The most tokens in an answer. By default it is the length of the longest
+            answer that the preprocessor has seen, or 1 without a preprocessor.
+        embedding_size: The size of pretrained word vectors, which are projected to the model's
+            own size. A preprocessor that has such vectors sets it.
+        freeze_embeddings: Whether training leaves the word vectors as they are.
+        dropout: The rate of dropout on word vectors and before the answer.
+        l2: The strength of the L2 penalty, which applies to weights but not to biases.
+        facts: Whether the facts are `"sentences"` or `"words"`. By default they are words if 90%
+            of the training stories are one sentence, or if some have tags.
+        supervise_gates: Whether each pass is taught to pick the next supporting fact, and to stop
+            after the last. A batch of ids then needs `"supporting"`, counted from 1.
+        episode: How a pass sums the facts up. The default is `"gated_gru"`, or `"weighted_sum"`
+            with `supervise_gates`.
+        bilinear_features: Whether the gate sees the last two of the paper's nine features.
+        bidirectional_input: Whether the story is also read backwards. By default it is, if the
+            facts are words or the gates are supervised.
+        bidirectional_episode: Whether each pass also goes over the facts backwards.
+        share_gru: Whether the GRU that reads the story also reads the question.
+        attending_decoder: Whether the decoder looks at the facts again for each word that it says.
+            By default it does, if the facts are words and answers have several words.
+        tagging: Whether the answer is a tag for each word. By default it is, if every training
+            example has tags.
+        sentence_encoder: `"gru"`, or a layer of your own that is called in
+            the same way as `PositionalEncoding`.
+        fusion: `None`, or a layer of your own that is called in the same
+            way as `InputFusion`.
+        memory: A layer of your own that is called in the same way as `EpisodicMemory`. It takes
+            the place of the arguments about passes.
 
     Example:
 
-        model = keras_dmn.DMN(keras_dmn.Preprocessor.from_data(train), supervise_gates=True)
-        model.fit(train, validation_data=validation, epochs=50)
-        model.answer("Mary got the milk. Mary went to the garden.", "Where is the milk?")
+    ```python
+    import keras_dmn
 
-    Args:
-        preprocessor: What turns text into ids. It is saved with the model.
-        units: The size of word vectors, facts and the memory.
-        passes: How many times the facts are read. `supervise_gates` raises it to one more than the
-            most supporting facts of a training example.
-        vocabulary_size: In place of `preprocessor`, the number of ids, with padding. The model then
-            takes only batches of ids.
-        max_sentences: How many of a story's last sentences are read, or `None` for all.
-        max_answer_words: The most tokens in an answer. Defaults to the preprocessor's, or to 1.
-        embedding_size: The size of word vectors that are projected to the model's. It is set by
-            the preprocessor's pretrained vectors.
-        freeze_embeddings: Whether training leaves the word vectors as they are.
-        dropout: The rate on word vectors and before the answer.
-        l2: The strength of the penalty on weights, but not on biases.
-        facts: `"sentences"` or `"words"`. By default words, if 90% of the stories are one sentence
-            or some have tags.
-        supervise_gates: Whether pass i is taught to pick the i-th supporting fact, and then to
-            stop. A batch of ids needs `supporting`, counted from 1.
-        episode: `"gated_gru"`, or with `supervise_gates` by default `"weighted_sum"`.
-        bilinear_features: Whether the gate sees the last two of the paper's nine features.
-        bidirectional_input: Whether the story is also read backwards. By default, for word facts
-            and supervised gates.
-        bidirectional_episode: Whether the episode GRU also reads backwards.
-        share_gru: Whether the story's GRU reads the question too.
-        attending_decoder: Whether the decoder attends to the facts at each step. By default, where
-            facts are words and answers have several.
-        tagging: Whether the answer is a tag for each word. By default, if every example has tags.
-        sentence_encoder: `"gru"`, or a layer called as `PositionalEncoding` is.
-        fusion: `None`, or a layer called as `InputFusion` is.
-        memory: A layer called as `EpisodicMemory` is, in place of the arguments about passes.
+    train = [
+        {"story": f"Ada ran to the {place}.", "question": "Where is Ada?", "answer": place}
+        for place in ["barn", "porch"]
+    ]
+    model = keras_dmn.DMN(keras_dmn.Preprocessor.from_data(train), units=8, passes=1)
+    model.fit(train, epochs=2)
+    print(model.answer("Ada ran to the porch.", "Where is Ada?"))
+    ```
     """
 
     recipe = ScheduledRecipe(batch_size=32, learning_rate=0.004, weight_decay=0.1)
@@ -94,20 +105,43 @@ class DMN(MemoryNetwork):
         memory: keras.Layer | None = None,
         **kwargs: Any,
     ) -> None:
-        settings = _settled(own_settings(locals()), preprocessor)
-        _, answer_ids, words = sizes_of(preprocessor, settings)
-        is_spelled = getattr(preprocessor, "spelling", False)
+        arguments.positive("units", units)
+        arguments.fraction("dropout", dropout)
+        vocabulary = Vocabulary(
+            preprocessor, vocabulary_size, max_answer_words, embedding_size, freeze_embeddings
+        )
+
+        # The form that suits the data
+        def data(name: str) -> Any:
+            return getattr(preprocessor, name, False)
+
+        is_spelled, tagging = data("spelling"), _given_or(tagging, data("tagging"))
+        suits_words = (tagging or data("single_sentences") or is_spelled) and not supervise_gates
+        facts = _given_or(facts, "words" if suits_words else "sentences")
+        by_words = arguments.one_of("facts", facts, ["sentences", "words"]) == "words"
+        if (supervise_gates and by_words) or (tagging and not by_words):
+            raise ValueError(
+                "Supervised gates need facts that are sentences, and tagging needs words. "
+                f"Received: facts={facts!r}, supervise_gates={supervise_gates}, tagging={tagging}"
+            )
+        if supervise_gates:
+            passes = max(passes, data("max_supporting") + 1)
+        is_summed = supervise_gates and not bidirectional_episode
+        episode = _given_or(episode, "weighted_sum" if is_summed else "gated_gru")
+        bidirectional_input = _given_or(bidirectional_input, by_words or supervise_gates)
+        has_long_answers = vocabulary.answer_words > 1 and not tagging
+        attending_decoder = _given_or(attending_decoder, by_words and has_long_answers)
 
         # Layers
         penalty = keras.regularizers.L2(l2) if l2 else None
-        embed = word_embedding(preprocessor, settings, units, penalty, _WORD_DROPOUT * is_spelled)
-        gru = layers.WordGRU(units, penalty, settings["bidirectional_input"], name="input_gru")
+        embed = vocabulary.embedding(units, penalty, _WORD_DROPOUT * is_spelled)
+        gru = layers.WordGRU(units, penalty, bidirectional_input, name="input_gru")
         encode = arguments.layer("sentence_encoder", sentence_encoder, {"gru": gru})
         read_question = gru if share_gru else layers.WordGRU(units, penalty, name="question_gru")
         remember = memory or layers.EpisodicMemory(
             units,
-            settings["passes"],
-            settings["episode"],
+            passes,
+            episode,
             "gru",
             penalty,
             plain_features=True,
@@ -120,7 +154,7 @@ class DMN(MemoryNetwork):
         # Graph
         inputs = batch_inputs(*["spelling"] * is_spelled)
         read = {name: ids for name, ids in inputs.items() if name != "question"}
-        if settings["facts"] == "words":
+        if by_words:
             read = {k: layers.StoryWords()(v, mask=inputs["story"] > 0) for k, v in read.items()}
         vectors, is_word = embed(read["story"]), read["story"] > 0
         if is_spelled:
@@ -131,18 +165,39 @@ class DMN(MemoryNetwork):
             found = fusion(found, mask=is_fact)
         question = read_question(embed(inputs["question"]), mask=inputs["question"] > 0)
 
-        if settings["tagging"]:
+        if tagging:
             memories, attention = layers.WordwiseMemory(remember)(found, question, mask=is_fact)
-            tag = layers.TagDecoder(answer_ids, name="decoder")
+            tag = layers.TagDecoder(vocabulary.answer_ids, name="decoder")
             state = tag(drop(memories), drop(found), mask=is_fact)
         else:
             final_memory, attention, *scores = remember(found, question, mask=is_fact)
-            decode = layers.AnswerDecoder(answer_ids, words, penalty, True, name="decoder")
-            seen = {"facts": found, "mask": is_fact} if settings["attending_decoder"] else {}
+            decode = layers.AnswerDecoder(
+                vocabulary.answer_ids, vocabulary.answer_words, penalty, True, name="decoder"
+            )
+            seen = {"facts": found, "mask": is_fact} if attending_decoder else {}
             state = decode(drop(final_memory), question, **seen)
             if supervise_gates:
-                state = state | {"gate_scores": scores[0]}
+                state = state | {"gate_scores": _gate_scores(scores, remember)}
 
+        # Config
+        settings = vocabulary.settings | {
+            "units": units,
+            "passes": passes,
+            "dropout": dropout,
+            "l2": l2,
+            "facts": facts,
+            "supervise_gates": supervise_gates,
+            "episode": episode,
+            "bilinear_features": bilinear_features,
+            "bidirectional_input": bidirectional_input,
+            "bidirectional_episode": bidirectional_episode,
+            "share_gru": share_gru,
+            "attending_decoder": attending_decoder,
+            "tagging": tagging,
+            "sentence_encoder": sentence_encoder,
+            "fusion": fusion,
+            "memory": memory,
+        }
         super().__init__(
             inputs=inputs,
             attention=attention,
@@ -150,34 +205,25 @@ class DMN(MemoryNetwork):
             preprocessor=preprocessor,
             max_sentences=max_sentences,
             settings=settings,
+            extra_losses=[GateLoss(attention.shape[1], max_sentences)] if supervise_gates else [],
             **kwargs,
         )
 
+    def make_encoder(self) -> "Encoder":
+        from keras_dmn.preprocessing.id_encoders import IdEncoder, WordFactEncoder
 
-def _settled(settings: dict[str, Any], preprocessor: "Preprocessor | None") -> dict[str, Any]:
-    """Replaces each `None` that follows the data. The result is what a model file holds."""
+        encoder = {"sentences": IdEncoder, "words": WordFactEncoder}[self._settings.facts]
+        return encoder(self.require_preprocessor(), self.max_sentences)
 
-    def settle(name: str, default: Any) -> Any:
-        settings[name] = default if settings[name] is None else settings[name]
-        return settings[name]
 
-    def data(name: str) -> Any:
-        return getattr(preprocessor, name, False)
+def _given_or(value: Any, default: Any) -> Any:
+    return default if value is None else value
 
-    is_supervised, is_tagging = settings["supervise_gates"], settle("tagging", data("tagging"))
-    suits_words = is_tagging or data("single_sentences") or data("spelling")
-    facts = settle("facts", "words" if suits_words and not is_supervised else "sentences")
-    has_word_facts = arguments.one_of("facts", facts, ["sentences", "words"]) == "words"
-    if (is_supervised and has_word_facts) or (is_tagging and not has_word_facts):
+
+def _gate_scores(further_outputs: list[Any], memory: keras.Layer) -> Any:
+    if not further_outputs:
         raise ValueError(
-            "Supervised gates need facts that are sentences, and tagging needs words. Received: "
-            f"facts={facts!r}, supervise_gates={is_supervised}, tagging={is_tagging}"
+            "With `supervise_gates`, `memory` must also return its gates' scores, as "
+            f"`EpisodicMemory(..., end_of_passes=True)` does. Received: memory={memory!r}"
         )
-    if is_supervised:
-        settings["passes"] = max(settings["passes"], data("max_supporting") + 1)
-    is_summed = is_supervised and not settings["bidirectional_episode"]
-    settle("episode", "weighted_sum" if is_summed else "gated_gru")
-    settle("bidirectional_input", has_word_facts or is_supervised)
-    has_long_answers = sizes_of(preprocessor, settings).answer_words > 1
-    settle("attending_decoder", has_word_facts and has_long_answers and not is_tagging)
-    return settings
+    return further_outputs[0]

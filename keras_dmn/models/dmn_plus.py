@@ -5,7 +5,7 @@ from keras import ops
 
 from keras_dmn import arguments, layers
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.models.wiring import batch_inputs, own_settings, sizes_of, word_embedding
+from keras_dmn.models.wiring import Vocabulary, batch_inputs
 from keras_dmn.training.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -23,30 +23,42 @@ class DMNPlus(MemoryNetwork):
         DMN3   update="gru"
         DMN+   the defaults
 
+    Args:
+        preprocessor: The `Preprocessor` that turns text into ids. It is saved with the model.
+        units: The size of a word vector, of a fact and of the memory.
+        passes: How many times the model goes over the facts.
+        vocabulary_size: The number of ids, with padding, for a model that has no `preprocessor`.
+            Such a model takes only batches of ids.
+        max_sentences: How many of a story's last sentences are read, or `None` to read them all.
+        max_answer_words: The most tokens in an answer. By default it is the length of the longest
+            answer that the preprocessor has seen, or 1 without a preprocessor.
+        embedding_size: The size of pretrained word vectors, which are projected to the model's
+            own size. A preprocessor that has such vectors sets it.
+        freeze_embeddings: Whether training leaves the word vectors as they are.
+        dropout: The rate of dropout on sentence vectors and before the answer.
+        l2: The strength of the L2 penalty, which applies to weights but not to biases.
+        sentence_encoder: `"positional"`, `"gru"`, or a layer of your own that is called in
+            the same way as `PositionalEncoding`.
+        fusion: `"bidirectional"`, `None`, or a layer of your own that is called in the same
+            way as `InputFusion`.
+        episode: How a pass sums the facts up, either `"attention_gru"` or `"weighted_sum"`.
+        update: How the memory takes an episode in, either `"untied_relu"` or `"gru"`.
+        memory: A layer of your own that is called in the same way as `EpisodicMemory`. It takes
+            the place of `passes`, `episode` and `update`.
+
     Example:
 
-        model = keras_dmn.DMNPlus(keras_dmn.Preprocessor.from_data(train))
-        model.fit(train, validation_data=validation, epochs=20)
-        model.answer("Mary got the milk. Mary went to the garden.", "Where is the milk?")
+    ```python
+    import keras_dmn
 
-    Args:
-        preprocessor: What turns text into ids. It is saved with the model.
-        units: The size of word vectors, facts and the memory.
-        passes: How many times the facts are read.
-        vocabulary_size: In place of `preprocessor`, the number of ids, with padding. The model then
-            takes only batches of ids.
-        max_sentences: How many of a story's last sentences are read, or `None` for all.
-        max_answer_words: The most tokens in an answer. Defaults to the preprocessor's, or to 1.
-        embedding_size: The size of word vectors that are projected to the model's. It is set by
-            the preprocessor's pretrained vectors.
-        freeze_embeddings: Whether training leaves the word vectors as they are.
-        dropout: The rate on sentence vectors and before the answer.
-        l2: The strength of the penalty on weights, but not on biases.
-        sentence_encoder: `"positional"`, `"gru"`, or a layer called as `PositionalEncoding` is.
-        fusion: `"bidirectional"`, `None`, or a layer called as `InputFusion` is.
-        episode: `"attention_gru"` or `"weighted_sum"`.
-        update: `"untied_relu"` or `"gru"`.
-        memory: A layer called as `EpisodicMemory` is, in place of `passes`, `episode` and `update`.
+    train = [
+        {"story": f"Ada ran to the {place}.", "question": "Where is Ada?", "answer": place}
+        for place in ["barn", "porch"]
+    ]
+    model = keras_dmn.DMNPlus(keras_dmn.Preprocessor.from_data(train), units=8, passes=1)
+    model.fit(train, epochs=2)
+    print(model.answer("Ada ran to the porch.", "Where is Ada?"))
+    ```
     """
 
     recipe = Recipe()
@@ -71,12 +83,16 @@ class DMNPlus(MemoryNetwork):
         memory: keras.Layer | None = None,
         **kwargs: Any,
     ) -> None:
-        settings = own_settings(locals())
-        _, answer_ids, words = sizes_of(preprocessor, settings)
+        arguments.positive("units", units)
+        arguments.fraction("dropout", dropout)
+        vocabulary = Vocabulary(
+            preprocessor, vocabulary_size, max_answer_words, embedding_size, freeze_embeddings
+        )
+        vocabulary.refuse_tags()
 
         # Layers
         penalty = keras.regularizers.L2(l2) if l2 else None
-        embed = word_embedding(preprocessor, settings, units, penalty)
+        embed = vocabulary.embedding(units, penalty)
         encoders = {
             "positional": layers.PositionalEncoding(),
             "gru": layers.WordGRU(units, penalty),
@@ -86,7 +102,9 @@ class DMNPlus(MemoryNetwork):
         fuse = arguments.layer("fusion", fusion, fusions)
         read_question = layers.WordGRU(units, penalty, name="question_gru")
         remember = memory or layers.EpisodicMemory(units, passes, episode, update, penalty)
-        decode = layers.AnswerDecoder(answer_ids, words, penalty, name="decoder")
+        decode = layers.AnswerDecoder(
+            vocabulary.answer_ids, vocabulary.answer_words, penalty, name="decoder"
+        )
         drop = keras.layers.Dropout(dropout)
 
         # Graph
@@ -104,6 +122,18 @@ class DMNPlus(MemoryNetwork):
         question = read_question(embed(inputs["question"]), mask=inputs["question"] > 0)
         final_memory, attention = remember(facts, question, mask=is_fact)
 
+        # Config
+        settings = vocabulary.settings | {
+            "units": units,
+            "passes": passes,
+            "dropout": dropout,
+            "l2": l2,
+            "sentence_encoder": sentence_encoder,
+            "fusion": fusion,
+            "episode": episode,
+            "update": update,
+            "memory": memory,
+        }
         super().__init__(
             inputs=inputs,
             attention=attention,

@@ -6,7 +6,7 @@ from keras import ops
 from keras_dmn import arguments, layers
 from keras_dmn.layers.base import Projection, small_initializer
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.models.wiring import batch_inputs, own_settings, sizes_of, word_embedding
+from keras_dmn.models.wiring import Vocabulary, batch_inputs
 from keras_dmn.training.recipe import ScheduledRecipe
 
 if TYPE_CHECKING:
@@ -20,30 +20,42 @@ class LinkedDMN(MemoryNetwork):
     It matches words within each example and can copy one into its answer, so it also answers about
     names that it has never seen. It learns from answers alone.
 
+    Args:
+        preprocessor: The `Preprocessor` that turns text into ids. It is saved with the model.
+        units: The size of a fact and of the memory. A word vector has three quarters of it.
+        passes: How many times the model goes over the facts.
+        vocabulary_size: The number of ids, with padding, for a model that has no `preprocessor`.
+            Such a model takes only batches of ids.
+        max_sentences: How many of a story's last sentences are read, or `None` to read them all.
+        max_answer_words: The most tokens in an answer. By default it is the length of the longest
+            answer that the preprocessor has seen, or 1 without a preprocessor.
+        embedding_size: The size of pretrained word vectors, which are projected to the model's
+            own size. A preprocessor that has such vectors sets it.
+        freeze_embeddings: Whether training leaves the word vectors as they are.
+        dropout: The rate of dropout on sentence vectors and before the answer.
+        link_channels: The size of the links between mentions of a word, which must be a multiple
+            of 4. With 0, the model has no links.
+        walk: Whether gates favour facts that share a rare word with what was just read.
+        sentence_encoder: `"roles"`, or a layer of your own that is called in
+            the same way as `PositionalEncoding`.
+        fusion: `"neighbours"`, `None`, or a layer of your own that is called in the same
+            way as `InputFusion`.
+        memory: A layer of your own that is called in the same way as `EpisodicMemory`. It takes
+            the place of `LinkedMemory`.
+
     Example:
 
-        model = keras_dmn.LinkedDMN(keras_dmn.Preprocessor.from_data(train))
-        model.fit(train, validation_data=validation, epochs=15)
-        model.answer("Zoë took the kettle. Zoë went to the attic.", "Where is the kettle?")
+    ```python
+    import keras_dmn
 
-    Args:
-        preprocessor: What turns text into ids. It is saved with the model.
-        units: The size of facts and the memory. Word vectors and roles have three quarters of it.
-        passes: How many times the facts are read.
-        vocabulary_size: In place of `preprocessor`, the number of ids, with padding. The model then
-            takes only batches of ids.
-        max_sentences: How many of a story's last sentences are read, or `None` for all.
-        max_answer_words: The most tokens in an answer. Defaults to the preprocessor's, or to 1.
-        embedding_size: The size of word vectors that are projected to the model's. It is set by
-            the preprocessor's pretrained vectors.
-        freeze_embeddings: Whether training leaves the word vectors as they are.
-        dropout: The rate on sentence vectors and before the answer.
-        link_channels: The size of the links between mentions of a word, a multiple of 4. 0 leaves
-            them out.
-        walk: Whether gates favour facts that share a rare word with what was just read.
-        sentence_encoder: `"roles"`, or a layer called as `PositionalEncoding` is.
-        fusion: `"neighbours"`, `None`, or a layer called as `InputFusion` is.
-        memory: A layer called as `EpisodicMemory` is, in place of `LinkedMemory`.
+    train = [
+        {"story": f"Ada ran to the {place}.", "question": "Where is Ada?", "answer": place}
+        for place in ["barn", "porch"]
+    ]
+    model = keras_dmn.LinkedDMN(keras_dmn.Preprocessor.from_data(train), units=8, passes=1)
+    model.fit(train, epochs=2)
+    print(model.answer("Ada ran to the porch.", "Where is Ada?"))
+    ```
     """
 
     recipe = ScheduledRecipe(disguises_words=True)
@@ -67,8 +79,12 @@ class LinkedDMN(MemoryNetwork):
         memory: keras.Layer | None = None,
         **kwargs: Any,
     ) -> None:
-        settings = own_settings(locals())
-        ids, answer_ids, words = sizes_of(preprocessor, settings)
+        arguments.positive("units", units)
+        arguments.fraction("dropout", dropout)
+        vocabulary = Vocabulary(
+            preprocessor, vocabulary_size, max_answer_words, embedding_size, freeze_embeddings
+        )
+        vocabulary.refuse_tags()
         if link_channels < 0 or link_channels % 4:
             raise ValueError(
                 f"`link_channels` must be a multiple of 4. Received: link_channels={link_channels}"
@@ -76,11 +92,11 @@ class LinkedDMN(MemoryNetwork):
         role_units = units - units // 4
 
         # Layers
-        embed = word_embedding(preprocessor, settings, role_units)
+        embed = vocabulary.embedding(role_units)
         encode = arguments.layer("sentence_encoder", sentence_encoder, {"roles": None})
         fusions = {"neighbours": layers.NeighbourFusion(), None: None}
         fuse = arguments.layer("fusion", fusion, fusions)
-        decode = layers.CopyDecoder(answer_ids, words, name="decoder")
+        decode = layers.CopyDecoder(vocabulary.answer_ids, vocabulary.answer_words, name="decoder")
         drop = keras.layers.Dropout(dropout)
 
         def pool(roles: Any) -> Any:
@@ -95,7 +111,7 @@ class LinkedDMN(MemoryNetwork):
         question_roles = layers.RoleEncoding(role_units)(embed(asked), mask=asked > 0)
         question = keras.layers.LayerNormalization(epsilon=1e-5)(pool(question_roles))
 
-        distinct, places = layers.DistinctSentences()(ops.minimum(story, ids))
+        distinct, places = layers.DistinctSentences()(ops.minimum(story, vocabulary.ids))
         roles = layers.RoleEncoding(role_units)(embed(distinct), mask=distinct > 0)
         roles = ops.squeeze(roles, 0)
         if encode is None:
@@ -115,6 +131,17 @@ class LinkedDMN(MemoryNetwork):
         else:
             final_memory, attention = memory(facts, question, mask=is_fact)
 
+        # Config
+        settings = vocabulary.settings | {
+            "units": units,
+            "passes": passes,
+            "dropout": dropout,
+            "link_channels": link_channels,
+            "walk": walk,
+            "sentence_encoder": sentence_encoder,
+            "fusion": fusion,
+            "memory": memory,
+        }
         super().__init__(
             inputs=inputs,
             attention=attention,

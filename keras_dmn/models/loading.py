@@ -8,6 +8,7 @@ import keras
 
 from keras_dmn.errors import ModelError
 from keras_dmn.files import typed_path
+from keras_dmn.models import catalogue  # noqa: F401  Registers every model's class.
 from keras_dmn.models.memory_network import MemoryNetwork
 
 MODEL_FILE = "model.keras"
@@ -15,10 +16,25 @@ _PRESETS = Path(__file__).parent.parent / "presets"
 
 
 def from_preset(name: str) -> MemoryNetwork:
-    """Opens a trained model that comes with the package, such as `"babi-en"`.
+    """Opens a trained model that comes with the package.
+
+    Args:
+        name: The preset's name, such as `"babi-en"`.
+
+    Returns:
+        The model, ready to answer or to be trained further.
 
     Raises:
         ModelError: If there is no such preset.
+
+    Example:
+
+    ```python
+    import keras_dmn
+
+    model = keras_dmn.from_preset("babi-en")
+    print(model.answer("Zoë took the kettle. Zoë went to the attic.", "Where is the kettle?"))
+    ```
     """
     if name not in _preset_names():
         raise ModelError(
@@ -47,10 +63,26 @@ def model_path(source: str | os.PathLike[str]) -> Path:
 
 
 def load_model(source: str | os.PathLike[str]) -> MemoryNetwork:
-    """Opens a `.keras` file, a folder from `train` or `tune`, or a preset. No code in it is run.
+    """Opens a saved model. No code that the file may hold is run.
+
+    Args:
+        source: A `.keras` file, a folder that `keras-dmn train` or `tune` wrote, or the name of a
+            preset.
+
+    Returns:
+        The model, with its vocabulary and its optimizer.
 
     Raises:
-        ModelError: If it is missing or damaged, or is not one of this package's models.
+        ModelError: If the file is missing or damaged, or is not one of this package's models.
+
+    Example:
+
+    ```python
+    import keras_dmn
+
+    keras_dmn.DMNPlus(keras_dmn.Preprocessor(["barn"]), units=8, passes=1).save("dmn.keras")
+    model = keras_dmn.load_model("dmn.keras")
+    ```
     """
     path = model_path(source)
     if path.suffix != ".keras":

@@ -1,42 +1,79 @@
-"""What every model does beyond its wiring and training: text in and out, and saving."""
+"""The base of every model. Each method hands its work to the object whose job that is."""
 
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Self
 
 import keras
-import numpy as np
 
-from keras_dmn import arguments, files
+from keras_dmn import arguments, files, internals
+from keras_dmn.answers.choice import kind_of
+from keras_dmn.answers.kind import AnswerKind
 from keras_dmn.errors import ModelError
-from keras_dmn.explain.answer import Answer
-from keras_dmn.layers.tag_decoder import TagDecoder
-from keras_dmn.training.accuracy import AnswerAccuracy, TokenAccuracy
+from keras_dmn.explain.answer import Answer, as_columns
+from keras_dmn.models import formats
+from keras_dmn.training.callbacks import KeepBestWeights
+from keras_dmn.training.gate_loss import ExtraLoss
+from keras_dmn.training.recipe import Recipe
 from keras_dmn.training.text_or_ids import is_text
-from keras_dmn.training.trainer import Trainer
 
+# Whatever handles text needs TensorFlow, and a model of ids must work without it. So those modules
+# are imported by the methods that use them.
 if TYPE_CHECKING:
-    from keras_dmn.models.answerer import Answerer
+    from keras_dmn.answering.answerer import Answerer
+    from keras_dmn.preprocessing.encoder import Encoder
     from keras_dmn.preprocessing.preprocessor import Preprocessor
 
-FORMAT_VERSION = 1
 
+class MemoryNetwork(internals.Model):
+    """The base class of every model: a functional Keras model from a story to an answer.
 
-class MemoryNetwork(Trainer):
-    """A functional model from a story and a question to an answer.
-
-    A subclass wires layers from `batch_inputs()` to the attention and a decoder's state. `fit`,
-    `evaluate` and `predict` then take raw examples, or batches of ids.
+    A subclass wires layers from `batch_inputs()` to the attention and to a decoder. It can then be
+    trained on raw text, asked questions, saved and exported, with no more code.
 
     Args:
-        inputs: The dict from `batch_inputs()`.
-        attention: `(batch, passes, sentences)`.
-        state: The output of a decoder that is named `"decoder"`.
-        preprocessor: What turns text into ids, or `None` for a model that takes only ids.
-        max_sentences: How many of a raw story's last sentences are read, or `None` for all.
-        settings: The subclass's other arguments, which are saved.
+        inputs: The dict that `batch_inputs()` returned.
+        attention: How much each pass looked at each fact, as `(batch, passes, sentences)`.
+        state: The output of the model's decoder. That layer must have the name `"decoder"`.
+        preprocessor: The `Preprocessor` that turns text into ids, or `None` for a model that takes
+            only ids.
+        max_sentences: How many of a story's last sentences are read, or `None` to read them all.
+        settings: The subclass's other arguments by name. They are saved, and are given to its
+            constructor again when the model is loaded.
+        kind: The object that scores and spells the decoder's answers. By default it follows from
+            the decoder's class.
+        extra_losses: Losses that are added to that of the answers.
+
+    Example:
+
+    ```python
+    import keras
+    import keras_dmn
+    from keras_dmn import layers
+
+
+    class SmallDMN(keras_dmn.MemoryNetwork):
+        def __init__(self, preprocessor, **kwargs):
+            embed = layers.WordEmbedding(preprocessor.vocabulary_size, 8)
+            encode = layers.PositionalEncoding()
+            decode = layers.AnswerDecoder(preprocessor.answer_words + 1, name="decoder")
+
+            inputs = keras_dmn.batch_inputs()
+            story, question = (encode(embed(ids), mask=ids > 0) for ids in inputs.values())
+            is_fact = keras.ops.any(inputs["story"] > 0, axis=-1)
+            memory, attention = layers.EpisodicMemory(8, 1)(story, question, mask=is_fact)
+            graph = {"inputs": inputs, "attention": attention, "state": decode(memory, question)}
+            super().__init__(**graph, preprocessor=preprocessor, **kwargs)
+
+
+    model = SmallDMN(keras_dmn.Preprocessor(["barn", "Ada", "ran"]))
+    print(model.answer("Ada ran to the barn.", "Where is Ada?"))
+    ```
     """
+
+    recipe = Recipe()
 
     def __init__(
         self,
@@ -47,19 +84,31 @@ class MemoryNetwork(Trainer):
         preprocessor: "Preprocessor | None",
         max_sentences: int | None = None,
         settings: dict[str, Any] | None = None,
+        kind: AnswerKind | None = None,
+        extra_losses: Sequence[ExtraLoss] = (),
         **kwargs: Any,
     ) -> None:
         super().__init__(inputs=inputs, outputs={"attention": attention, "state": state}, **kwargs)
         if max_sentences is not None:
             max_sentences = arguments.positive("max_sentences", max_sentences)
         self.preprocessor = preprocessor
+        self.answer_kind = kind or kind_of(self.decoder, preprocessor)
+        self.extra_losses = tuple(extra_losses)
         self._max_sentences = max_sentences
-        self._settings = _Untracked(settings or {})
+        # Keras looks into a dict, and would save the layers in it a second time.
+        self._settings = SimpleNamespace(**settings or {})
+        self._answer_metrics = (
+            self.answer_kind.metrics
+        )  # Keras reports the metrics that a model holds.
         self._answerer: Answerer | None = None
-        self.accuracy = AnswerAccuracy()
-        if self.is_tagging:
-            self.token_accuracy = TokenAccuracy()
         self.compile()
+
+    @classmethod
+    def for_data(cls, examples: Any, preparing: dict[str, Any], **settings: Any) -> Self:
+        """Returns a new model for `examples`. `preparing` has the preprocessor's options."""
+        from keras_dmn.preprocessing.preprocessor import Preprocessor
+
+        return cls(preprocessor=Preprocessor.from_data(examples, **preparing), **settings)
 
     @property
     def max_sentences(self) -> int | None:
@@ -70,27 +119,15 @@ class MemoryNetwork(Trainer):
         return self.get_layer("decoder")
 
     @property
-    def is_tagging(self) -> bool:
-        return isinstance(self.decoder, TagDecoder)
-
-    @property
-    def has_word_facts(self) -> bool:
-        return self._settings.value.get("facts") == "words"
-
-    @property
-    def supervises_gates(self) -> bool:
-        return bool(self._settings.value.get("supervise_gates"))
-
-    @property
     def parser(self) -> str | None:
         """The spaCy pipeline of a model that reads trees. It can be changed."""
-        return self._settings.value.get("parser")
+        return getattr(self._settings, "parser", None)
 
     @parser.setter
     def parser(self, name: str) -> None:
         if self.parser is None:
             raise ModelError(f"{type(self).__name__} reads no trees, so it has no parser.")
-        self._settings.value["parser"] = str(name)
+        self._settings.parser, self._answerer = str(name), None
 
     def require_preprocessor(self) -> "Preprocessor":
         if self.preprocessor is None:
@@ -100,14 +137,208 @@ class MemoryNetwork(Trainer):
             )
         return self.preprocessor
 
+    def make_encoder(self) -> "Encoder":
+        """Returns what turns text into this model's inputs."""
+        from keras_dmn.preprocessing.id_encoders import IdEncoder
+
+        return IdEncoder(self.require_preprocessor(), self.max_sentences)
+
+    def answerer(self) -> "Answerer":
+        """Returns what takes text through this model. It keeps the graphs that it has traced."""
+        if self._answerer is None:
+            encoder = self.make_encoder()
+            from keras_dmn.answering.answerer import Answerer
+
+            self._answerer = Answerer(encoder, self, self.answer_kind)
+        return self._answerer
+
     def call(self, inputs: dict[str, Any], training: bool | None = None) -> dict[str, Any]:
         """Returns `attention`, the decoder's `state` and, unless training, its `answer`."""
         for name in self.input.keys() - inputs.keys():
             raise ValueError(f'This model\'s batches need "{name}". Received: {list(inputs)}')
         outputs = super().call({name: inputs[name] for name in self.input}, training=training)
-        if not training:
-            outputs["answer"], outputs["confidence"] = self.decoder.generate(outputs["state"])
-        return outputs
+        return outputs if training else outputs | self.answer_kind.generate(outputs["state"])
+
+    # Training, from `fit` down to the loss of one step.
+
+    def compile(
+        self,
+        optimizer: Any = None,
+        loss: Any = None,
+        *,
+        schedule: bool | None = None,
+        **kwargs: Any,
+    ) -> None:
+        """Compiles the model as Keras does. A new model is already compiled with its recipe.
+
+        `accuracy`, the share of answers that are wholly right, is always reported. A loss or a
+        metric of your own is given the logits for each word of the answer.
+
+        Args:
+            optimizer: A Keras optimizer, or `None` for the recipe's.
+            loss: A Keras loss that takes logits, or `None` for the cross-entropy.
+            schedule: Whether `fit` raises and lowers the learning rate as the recipe says. By
+                default it does so for the recipe's optimizer, and not for one of your own.
+            **kwargs: The other arguments of `keras.Model.compile`.
+        """
+        if isinstance(kwargs.get("metrics"), list | tuple):
+            kwargs["metrics"] = [m for m in kwargs["metrics"] if m != "accuracy"] or None
+        self._has_word_metrics = bool(kwargs.get("metrics") or kwargs.get("weighted_metrics"))
+        if schedule is None and optimizer is not None and optimizer is self.optimizer:
+            schedule = self._follows_schedule
+        self._follows_schedule: bool = optimizer is None if schedule is None else schedule
+        # XLA would compile again for every story length.
+        kwargs.setdefault("jit_compile", keras.backend.backend() == "jax")
+        super().compile(
+            optimizer or self.recipe.optimizer(), loss or self.answer_kind.loss(), **kwargs
+        )
+
+    def fit(
+        self,
+        x: Any = None,
+        y: Any = None,
+        batch_size: int | None = None,
+        epochs: int | None = 1,
+        verbose: Any = "auto",
+        callbacks: Sequence[keras.callbacks.Callback] | None = None,
+        *,
+        keep_best: bool = True,
+        **kwargs: Any,
+    ) -> keras.callbacks.History:
+        """Trains the model as Keras does, on raw examples or on batches of ids.
+
+        Raw examples are put into batches of stories that are about equally long. With
+        `validation_split`, no story falls on both sides. If the validation data has several tasks,
+        the logs have an entry `val_accuracy/TASK` for each.
+
+        Args:
+            x: The examples, as a dataset from `keras_dmn.load`, a list of dicts or a pandas frame.
+                Batches of ids also work.
+            y: The right ids, for batches of ids that have no `"answer"`.
+            batch_size: The number of examples in a batch, or `None` for the recipe's.
+            epochs: How many epochs to train for, or `None` for the recipe's number.
+            verbose: As in Keras.
+            callbacks: As in Keras.
+            keep_best: Whether training ends with the weights of the best epoch. That is the one
+                with the lowest `val_loss` or, for a tagger, the highest `val_token_accuracy`.
+            **kwargs: The other arguments of `keras.Model.fit`, such as `validation_data`.
+
+        Returns:
+            The Keras `History`, with the loss and the accuracy of each epoch.
+        """
+        schedule = self.recipe.schedule() if self._follows_schedule else []
+        callbacks = [*schedule, *[KeepBestWeights()] * keep_best, *(callbacks or [])]
+        options = {"x": x, "batch_size": batch_size, "epochs": epochs, "callbacks": callbacks}
+        options |= kwargs
+        if is_text(x) or is_text(kwargs.get("validation_data")):
+            from keras_dmn.training.fitting import with_batches
+
+            options = with_batches(self, options)
+        if options["epochs"] is None:
+            raise ValueError("`epochs` can be None only for raw examples. Received: batches of ids")
+        return super().fit(y=y, verbose=verbose, **options)
+
+    def evaluate(
+        self, x: Any = None, y: Any = None, batch_size: int | None = None, *args: Any, **kwargs: Any
+    ) -> Any:
+        """Scores the model as Keras does, on raw examples or on batches of ids.
+
+        Args:
+            x: Examples with their answers, in any form that `fit` takes.
+            y: The right ids, for batches of ids that have no `"answer"`.
+            batch_size: The number of examples in a batch. It does not change the result.
+            *args: The other arguments of `keras.Model.evaluate`.
+            **kwargs: The same, by name, such as `return_dict`.
+
+        Returns:
+            The loss, the share of answers that are wholly right, and any other metrics.
+        """
+        if is_text(x):
+            from keras_dmn.training.fitting import evaluation_batches
+
+            x, batch_size = evaluation_batches(self, x, batch_size)[0], None
+        return super().evaluate(x, y, batch_size, *args, **kwargs)
+
+    def train_step(self, *args: Any) -> Any:
+        if internals.replica_count(self) == 1:
+            return super().train_step(*args)
+        from keras_dmn.training.replicas import shared_step
+
+        return shared_step(self, args[0], training=True)
+
+    def test_step(self, *args: Any) -> Any:
+        if internals.replica_count(self) == 1:
+            return super().test_step(*args)
+        from keras_dmn.training.replicas import shared_step
+
+        return shared_step(self, args[0], training=False)
+
+    def compute_loss(
+        self,
+        x: Any = None,
+        y: Any = None,
+        y_pred: Any = None,
+        sample_weight: Any = None,
+        training: bool = True,
+    ) -> Any:
+        scored = self.answer_kind.score(x, y, y_pred)
+        self.answer_kind.update_metrics(scored, x.get("task"))
+        loss = super().compute_loss(x, *scored.for_loss(sample_weight), training)
+        for extra_loss in self.extra_losses:
+            loss += extra_loss(x, y_pred["state"], sample_weight, training)
+        return loss
+
+    def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
+        if self._has_word_metrics:
+            return super().compute_metrics(x, *self.answer_kind.score(x, y, y_pred).for_metrics())
+        return self.get_metrics_result()
+
+    # Answering.
+
+    def answer(self, story: str | Sequence[str], question: str | None = None) -> Answer:
+        """Answers one question about one story.
+
+        Args:
+            story: A text, or a list of sentences.
+            question: The question. A model that was trained on one question only needs none.
+
+        Returns:
+            An `Answer`, with its text, its confidence and what the model looked at.
+
+        Raises:
+            DataError: If the story or the question is empty, or is past a limit.
+        """
+        return self.answerer().answer(story, question)
+
+    def answer_all(self, examples: Any, batch_size: int | None = None) -> Iterator[Answer]:
+        """Answers many examples, without holding them all in memory.
+
+        Args:
+            examples: Raw examples in any form that `fit` takes. They need no answers.
+            batch_size: The most examples that are answered together.
+
+        Yields:
+            An `Answer` for each example, in the examples' order.
+        """
+        return self.answerer().answer_all(examples, batch_size or self.recipe.answer_batch_size)
+
+    def predict(self, x: Any, batch_size: int | None = None, *args: Any, **kwargs: Any) -> Any:
+        """Answers many examples, and gathers the answers by key as Keras does.
+
+        Args:
+            x: Raw examples, or batches of ids.
+            batch_size: The most examples that are answered together.
+            *args: The other arguments of `keras.Model.predict`.
+            **kwargs: The same, by name.
+
+        Returns:
+            A dict with an entry for each example under each key, in the examples' order. Raw
+            examples give the keys of `Answer.to_dict`. Batches give `"answer"` as padded ids,
+            `"confidence"` and `"attention"`.
+        """
+        if is_text(x):
+            return as_columns(list(self.answer_all(x, batch_size)))
+        return super().predict(x, batch_size, *args, **kwargs)
 
     def predict_step(self, *args: Any) -> Any:
         result = super().predict_step(*args)
@@ -115,49 +346,37 @@ class MemoryNetwork(Trainer):
         del outputs["state"]
         return result
 
-    def predict(self, x: Any, batch_size: int | None = None, *args: Any, **kwargs: Any) -> Any:
-        """Returns a dict with an entry for each example under each key, in the examples' order.
+    # Copies and files.
 
-        Raw examples give the keys of `Answer.to_dict`. Batches give `answer` as padded ids,
-        `confidence` and `attention`.
+    def rebuilt(self, **changes: Any) -> Self:
+        """Returns an untrained model with this one's arguments, apart from `changes`.
+
+        Layers that the caller supplied are shared with it, and keep their weights.
         """
-        if not is_text(x):
-            return super().predict(x, batch_size, *args, **kwargs)
-        answers = list(self.answer_all(x, batch_size))
-        return {
-            **({"tags": [answer.tags for answer in answers]} if self.is_tagging else {}),
-            "answer": [answer.text for answer in answers],
-            "confidence": np.array([answer.confidence for answer in answers]),
-            "sentences": [answer.sentences for answer in answers],
-            "attention": [answer.attention for answer in answers],
-            "dropped_sentences": np.array([answer.dropped_sentences for answer in answers]),
-            "unknown_words": np.array([answer.unknown_words for answer in answers]),
-        }
+        return type(self)(**self._arguments() | changes)
 
-    def answer(self, story: str | Sequence[str], question: str | None = None) -> Answer:
-        """Answers a question about a story, which is a text or a list of sentences.
+    def grown(self, examples: Any, max_vocabulary: int | None = None, **changes: Any) -> Self:
+        """Returns a copy with a new optimizer, that also knows the words of `examples`."""
+        from keras_dmn.training import growing
 
-        A model that was trained on one question only needs none.
-
-        Raises:
-            DataError: If the story or the question is empty or past a limit.
-        """
-        return self.answerer().answer(story, question)
-
-    def answer_all(self, examples: Any, batch_size: int | None = None) -> Iterator[Answer]:
-        """Yields an `Answer` for each raw example, in order, without holding them all."""
-        return self.answerer().answer_all(examples, batch_size or 128)
-
-    def answerer(self) -> "Answerer":
-        if self._answerer is None:
-            self.require_preprocessor()
-            from keras_dmn.models.answerer import Answerer
-
-            self._answerer = Answerer(self)
-        return self._answerer
+        preprocessor, old_ids = growing.merged(
+            self.require_preprocessor(), examples, max_vocabulary
+        )
+        changes |= self.answer_kind.needs_for(preprocessor.max_answer_words)
+        model = self.rebuilt(preprocessor=preprocessor, **changes)
+        growing.carry_over(self, model, old_ids)
+        return model
 
     def save(self, filepath: str | os.PathLike[str], overwrite: bool = True, **kwargs: Any) -> None:
-        """Saves as Keras does. An interrupted save leaves an earlier `.keras` file whole."""
+        """Saves the model as Keras does, with its vocabulary and its optimizer.
+
+        An earlier `.keras` file is replaced only once the new one is whole.
+
+        Args:
+            filepath: Where to save the model. The name should end in `.keras`.
+            overwrite: Whether to replace an earlier file without asking.
+            **kwargs: The other arguments of `keras.Model.save`.
+        """
         is_local = str(filepath).endswith(".keras") and "://" not in str(filepath)
         if not is_local or (not overwrite and Path(filepath).exists()):
             super().save(filepath, overwrite, **kwargs)
@@ -166,12 +385,17 @@ class MemoryNetwork(Trainer):
             super().save(partial, **kwargs)
 
     def export(self, filepath: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
-        """Writes a SavedModel for TF Serving, with text in and text out, in float32.
+        """Writes a SavedModel for TF Serving, which takes text and gives text.
 
-        Its inputs are `story` and `question`, a string each for each example. A model that reads
+        Its inputs are `story` and `question`, with one string for each example. A model that reads
         trees takes `words` and `heads` in place of `story`. Its outputs have the keys of
-        `Answer.to_dict`, padded, with `sentence_count` and `status`. The folder appears whole or
-        not at all. A model without a preprocessor, or another `format`, is left to Keras.
+        `Answer.to_dict`, and also `sentence_count` and `status`. It always computes in float32.
+
+        Args:
+            filepath: The folder to write. It appears whole or not at all.
+            *args: The other arguments of `keras.Model.export`. Another `format`, and a model that
+                takes only ids, are left to Keras.
+            **kwargs: The same, by name.
 
         Raises:
             ModelError: If `filepath` is taken by anything but an empty folder or a SavedModel.
@@ -182,44 +406,49 @@ class MemoryNetwork(Trainer):
             return
         from keras_dmn.serving.export import export
 
-        export(self, Path(filepath))
+        export(self._in_float32().answerer(), Path(filepath))
 
-    def rebuilt(self, **changes: Any) -> Self:
-        """Returns an untrained model with this one's arguments, apart from `changes`.
+    def _in_float32(self) -> Self:
+        if self.compute_dtype == "float32":
+            return self
+        from keras_dmn.training import hardware
 
-        Layers that the caller supplied are shared with it, and keep their weights.
-        """
-        own: dict[str, Any] = {
-            "preprocessor": self.preprocessor,
-            "max_sentences": self.max_sentences,
-        }
-        return type(self)(**self._settings.value | own | changes)
+        with hardware.precision("float32"):
+            model = self.rebuilt()
+        model.set_weights(self.get_weights())
+        return model
+
+    def _arguments(self) -> dict[str, Any]:
+        own = {"preprocessor": self.preprocessor, "max_sentences": self.max_sentences}
+        return vars(self._settings) | own
 
     def get_config(self) -> dict[str, Any]:
-        settings = self._settings.value | {"preprocessor": self.preprocessor}
-        return keras.saving.serialize_keras_object(settings) | {
-            "max_sentences": self.max_sentences,
+        return keras.saving.serialize_keras_object(self._arguments()) | {
             "name": self.name,
             "trainable": self.trainable,
-            "format_version": FORMAT_VERSION,
+            "format_version": formats.VERSION,
         }
 
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
-        config = dict(config)
-        if (version := config.pop("format_version")) > FORMAT_VERSION:
-            raise ModelError(
-                f"the model has format version {version}, and this keras-dmn reads up to "
-                f"{FORMAT_VERSION}. Upgrade keras-dmn."
-            )
-        if config["preprocessor"]:
+        config = formats.current_config(config)
+        if config.get("preprocessor"):
             import keras_dmn.preprocessing.preprocessor  # noqa: F401  Registers the class.
 
         return cls(**keras.saving.deserialize_keras_object(config, custom_objects))
 
+    def get_compile_config(self) -> dict[str, Any]:
+        # Keras lists the optimizer without the loss scaling whose variables it saves.
+        return super().get_compile_config() | {
+            "optimizer": keras.saving.serialize_keras_object(self.optimizer),
+            "optimizer_is_built": self.optimizer.built,
+            "schedule": self._follows_schedule,
+        }
 
-class _Untracked:
-    """Hides a value from Keras, which would otherwise save the layers in it a second time."""
-
-    def __init__(self, value: dict[str, Any]) -> None:
-        self.value = value
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        # Keras leaves this to any model that overrides `compile`.
+        options = keras.saving.deserialize_keras_object(formats.current_compile_config(config))
+        is_built = options.pop("optimizer_is_built")
+        self.compile(**options)
+        if is_built:
+            self.optimizer.build(self.trainable_variables)

@@ -5,10 +5,11 @@ from keras import ops
 
 from keras_dmn import arguments, layers
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.models.wiring import batch_inputs, own_settings, sizes_of, word_embedding
+from keras_dmn.models.wiring import Vocabulary, batch_inputs
 from keras_dmn.training.recipe import Recipe
 
 if TYPE_CHECKING:
+    from keras_dmn.preprocessing.encoder import Encoder
     from keras_dmn.preprocessing.preprocessor import Preprocessor
 
 
@@ -19,30 +20,40 @@ class TreeDMN(MemoryNetwork):
     A tree comes from the example's `heads`, or else from the parser. A batch of ids needs `heads`
     in the shape of `story`.
 
-    Example:
-
-        model = keras_dmn.TreeDMN(keras_dmn.Preprocessor.from_data(train))
-        model.fit(train, validation_data=validation, epochs=20)
-        model.answer("Mary got the milk. Mary went to the garden.", "Where is the milk?")
-
     Args:
-        preprocessor: What turns text into ids. It is saved with the model.
-        units: The size of word vectors, facts and the memory.
-        passes: How many times the facts are read.
-        vocabulary_size: In place of `preprocessor`, the number of ids, with padding. The model then
-            takes only batches of ids.
-        max_sentences: How many of a story's last sentences are read, or `None` for all.
-        max_answer_words: The most tokens in an answer. Defaults to the preprocessor's, or to 1.
-        embedding_size: The size of word vectors that are projected to the model's. It is set by
-            the preprocessor's pretrained vectors.
+        preprocessor: The `Preprocessor` that turns text into ids. It is saved with the model.
+        units: The size of a word vector, of a fact and of the memory.
+        passes: How many times the model goes over the facts.
+        vocabulary_size: The number of ids, with padding, for a model that has no `preprocessor`.
+            Such a model takes only batches of ids.
+        max_sentences: How many of a story's last sentences are read, or `None` to read them all.
+        max_answer_words: The most tokens in an answer. By default it is the length of the longest
+            answer that the preprocessor has seen, or 1 without a preprocessor.
+        embedding_size: The size of pretrained word vectors, which are projected to the model's
+            own size. A preprocessor that has such vectors sets it.
         freeze_embeddings: Whether training leaves the word vectors as they are.
-        dropout: The rate on sentence vectors and before the answer.
-        l2: The strength of the penalty on weights, but not on biases.
+        dropout: The rate of dropout on sentence vectors and before the answer.
+        l2: The strength of the L2 penalty, which applies to weights but not to biases.
         parser: A spaCy pipeline's name or folder. It is loaded when a sentence first needs it.
         max_tree_depth: How far a word may be below the root. A deeper one is hung from an ancestor.
-        sentence_encoder: `"tree_lstm"`, or a layer called as `TreeLSTM` is.
-        fusion: `"bidirectional"`, `None`, or a layer called as `InputFusion` is.
-        memory: A layer called as `EpisodicMemory` is, in place of `passes`.
+        sentence_encoder: `"tree_lstm"`, or a layer of your own that is called in the same way
+            as `TreeLSTM`.
+        fusion: `"bidirectional"`, `None`, or a layer of your own that is called in the same
+            way as `InputFusion`.
+        memory: A layer of your own that is called in the same way as `EpisodicMemory`. It takes
+            the place of `passes`.
+
+    Example:
+
+    ```python
+    import keras_dmn
+
+    tree = {"words": ["Ada", "ran", "home"], "heads": [2, 0, 2]}
+    train = [tree | {"question": "Who ran?", "answer": "Ada"}]
+    model = keras_dmn.TreeDMN(keras_dmn.Preprocessor.from_data(train), units=8, passes=1)
+    model.fit(train, epochs=2)
+    print(model.predict(train)["answer"])
+    ```
     """
 
     recipe = Recipe()
@@ -67,19 +78,25 @@ class TreeDMN(MemoryNetwork):
         memory: keras.Layer | None = None,
         **kwargs: Any,
     ) -> None:
-        settings = own_settings(locals()) | {"parser": str(parser)}
-        _, answer_ids, words = sizes_of(preprocessor, settings)
+        arguments.positive("units", units)
+        arguments.fraction("dropout", dropout)
+        vocabulary = Vocabulary(
+            preprocessor, vocabulary_size, max_answer_words, embedding_size, freeze_embeddings
+        )
+        vocabulary.refuse_tags()
 
         # Layers
         penalty = keras.regularizers.L2(l2) if l2 else None
-        embed = word_embedding(preprocessor, settings, units, penalty)
+        embed = vocabulary.embedding(units, penalty)
         encoders = {"tree_lstm": layers.TreeLSTM(units, max_tree_depth, penalty)}
         encode = arguments.layer("sentence_encoder", sentence_encoder, encoders)
         fusions = {"bidirectional": layers.InputFusion(units, penalty), None: None}
         fuse = arguments.layer("fusion", fusion, fusions)
         read_question = layers.WordGRU(units, penalty, name="question_gru")
         remember = memory or layers.EpisodicMemory(units, passes, kernel_regularizer=penalty)
-        decode = layers.AnswerDecoder(answer_ids, words, penalty, name="decoder")
+        decode = layers.AnswerDecoder(
+            vocabulary.answer_ids, vocabulary.answer_words, penalty, name="decoder"
+        )
         drop = keras.layers.Dropout(dropout)
 
         # Graph
@@ -95,6 +112,18 @@ class TreeDMN(MemoryNetwork):
         question = read_question(embed(inputs["question"]), mask=inputs["question"] > 0)
         final_memory, attention = remember(facts, question, mask=is_fact)
 
+        # Config
+        settings = vocabulary.settings | {
+            "units": units,
+            "passes": passes,
+            "dropout": dropout,
+            "l2": l2,
+            "parser": str(parser),
+            "max_tree_depth": max_tree_depth,
+            "sentence_encoder": sentence_encoder,
+            "fusion": fusion,
+            "memory": memory,
+        }
         super().__init__(
             inputs=inputs,
             attention=attention,
@@ -104,3 +133,8 @@ class TreeDMN(MemoryNetwork):
             settings=settings,
             **kwargs,
         )
+
+    def make_encoder(self) -> "Encoder":
+        from keras_dmn.preprocessing.id_encoders import TreeEncoder
+
+        return TreeEncoder(self.require_preprocessor(), self.max_sentences, self._settings.parser)

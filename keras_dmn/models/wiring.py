@@ -1,87 +1,99 @@
 """What the models' constructors share."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import keras
 
 from keras_dmn import arguments, layers
+from keras_dmn.preprocessing.shapes import ID_SHAPES
 
 if TYPE_CHECKING:
     from keras_dmn.preprocessing.preprocessor import Preprocessor
 
-SPELLING_IDS, SPELLING_FEATURES = 2**13, 5
-
-_SHAPES = {
-    "story": (None, None),
-    "question": (None,),
-    "heads": (None, None),
-    "spelling": (None, None, SPELLING_FEATURES),
-}
-
 
 def batch_inputs(*more: str) -> dict[str, Any]:
-    """Returns a model's symbolic inputs, which are ids with 0 for padding.
+    """Makes the symbolic inputs that a model of your own is wired from.
 
-    They are `story`, `question`, and those of `"heads"` and `"spelling"` that are named.
+    Args:
+        *more: The names of further inputs, which may be `"heads"` and `"spelling"`.
+
+    Returns:
+        A dict of `keras.Input`s that take int32 ids, with 0 for padding. `"story"` has the shape
+        `(batch, sentences, words)`, and `"question"` has the shape `(batch, words)`.
+
+    Example:
+
+    ```python
+    import keras_dmn
+
+    inputs = keras_dmn.batch_inputs()
+    vectors = keras_dmn.layers.WordEmbedding(100, 16)(inputs["story"])
+    assert vectors.shape == (None, None, None, 16)
+    ```
     """
     names = ["story", "question", *more]
-    return {name: keras.Input(_SHAPES[name], dtype="int32", name=name) for name in names}
+    return {name: keras.Input(ID_SHAPES[name], dtype="int32", name=name) for name in names}
 
 
-def own_settings(names: dict[str, Any]) -> dict[str, Any]:
-    """Picks a constructor's arguments out of its `locals()`, apart from those of the base class."""
-    others = ("self", "__class__", "kwargs", "preprocessor", "max_sentences")
-    settings = {name: value for name, value in names.items() if name not in others}
-    arguments.positive("units", settings["units"])
-    arguments.fraction("dropout", settings["dropout"])
-    if (vectors := getattr(names["preprocessor"], "vectors", None)) is not None:
-        settings["embedding_size"] = vectors.shape[1]
-    return settings
+class Vocabulary:
+    """The five arguments that every model of ids has about its words, and what follows from them.
 
+    Attributes:
+        ids: The number of known ids, with padding.
+        answer_ids: The number of those that an answer can use.
+        answer_words: The most words in an answer.
+        settings: The arguments as a model file holds them.
+    """
 
-class Sizes(NamedTuple):
-    ids: int
-    answer_ids: int
-    answer_words: int
+    def __init__(
+        self,
+        preprocessor: "Preprocessor | None",
+        vocabulary_size: int | None,
+        max_answer_words: int | None,
+        embedding_size: int | None,
+        freeze_embeddings: bool,
+    ) -> None:
+        if max_answer_words is not None:
+            arguments.positive("max_answer_words", max_answer_words)
+        self._vectors, self._has_tags = None, False
+        if preprocessor is None and vocabulary_size is not None:
+            self.ids = self.answer_ids = vocabulary_size
+            self.answer_words = max_answer_words or 1
+        elif preprocessor and hasattr(preprocessor, "answer_words") and vocabulary_size is None:
+            self.ids, self.answer_ids = preprocessor.vocabulary_size, preprocessor.answer_words + 1
+            self.answer_words = max_answer_words or preprocessor.max_answer_words
+            self._vectors, self._has_tags = preprocessor.vectors, preprocessor.tagging
+        else:
+            raise ValueError(
+                "A model needs either a `Preprocessor` or `vocabulary_size`, and not both. "
+                f"Received: preprocessor={preprocessor!r:.60}, vocabulary_size={vocabulary_size!r}"
+            )
+        self.settings: dict[str, Any] = {
+            "vocabulary_size": vocabulary_size,
+            "max_answer_words": max_answer_words,
+            "embedding_size": embedding_size if self._vectors is None else self._vectors.shape[1],
+            "freeze_embeddings": freeze_embeddings,
+        }
 
+    def refuse_tags(self) -> None:
+        if self._has_tags:
+            raise ValueError("Only DMN answers once for each word, as tags need. Use --model dmn.")
 
-def sizes_of(preprocessor: "Preprocessor | None", settings: dict[str, Any]) -> Sizes:
-    """Returns the number of known ids, the number that answers use, and an answer's most words."""
-    vocabulary_size, words = settings["vocabulary_size"], settings["max_answer_words"]
-    if words is not None:
-        arguments.positive("max_answer_words", words)
-    if preprocessor is None and vocabulary_size is not None:
-        return Sizes(vocabulary_size, vocabulary_size, words or 1)
-    if not hasattr(preprocessor, "answer_words") or vocabulary_size is not None:
-        raise ValueError(
-            "A model needs either a `Preprocessor` or `vocabulary_size`, and not both. "
-            f"Received: preprocessor={preprocessor!r:.60}, vocabulary_size={vocabulary_size!r}"
+    def embedding(
+        self, units: int, penalty: Any = None, word_dropout: float = 0.0
+    ) -> layers.WordEmbedding:
+        """Returns the model's word vectors, which start as the preprocessor's if it has some."""
+        pretrained_size = self.settings["embedding_size"]
+        layer = layers.WordEmbedding(
+            self.ids,
+            units,
+            None if pretrained_size else penalty,  # It would wear pretrained ones away.
+            table_units=pretrained_size,
+            freeze=self.settings["freeze_embeddings"],
+            word_dropout=word_dropout,
+            name="embedding",
         )
-    assert preprocessor is not None
-    if preprocessor.tagging and "tagging" not in settings:
-        raise ValueError("Only DMN answers once for each word, as tags need. Use --model dmn.")
-    words = words or preprocessor.max_answer_words
-    return Sizes(preprocessor.vocabulary_size, preprocessor.answer_words + 1, words)
-
-
-def word_embedding(
-    preprocessor: "Preprocessor | None",
-    settings: dict[str, Any],
-    units: int,
-    penalty: Any = None,
-    word_dropout: float = 0.0,
-) -> layers.WordEmbedding:
-    """Returns the model's word vectors, which start as the preprocessor's if it has some."""
-    layer = layers.WordEmbedding(
-        sizes_of(preprocessor, settings).ids,
-        units,
-        None if settings["embedding_size"] else penalty,  # It would wear pretrained ones away.
-        table_units=settings["embedding_size"],
-        freeze=settings["freeze_embeddings"],
-        word_dropout=word_dropout,
-        name="embedding",
-    )
-    if (vectors := getattr(preprocessor, "vectors", None)) is not None:
-        layer.build((None,))
-        layer.embeddings.assign(keras.ops.pad(vectors, [(1, 1), (0, 0)]))
-    return layer
+        if self._vectors is not None:
+            layer.build((None,))
+            layer.embeddings.assign(keras.ops.pad(self._vectors, [(1, 1), (0, 0)]))
+        return layer

@@ -28,9 +28,8 @@ class Playground(ThreadingHTTPServer):
 
     def __init__(self, model: MemoryNetwork, port: int) -> None:
         self.model, self.lock = model, threading.Lock()
-        model.answer("a", "a")  # The first answer is slow.
         self.start = {
-            "question": model.require_preprocessor().question,
+            "question": model.make_encoder().question,
             "examples": _examples(model),
         }
         try:
@@ -41,15 +40,17 @@ class Playground(ThreadingHTTPServer):
 
 
 def _examples(model: MemoryNetwork) -> list[dict[str, str]]:
-    """Returns the examples that the model knows enough of the words of."""
+    """Returns the examples that the model reads sentence by sentence, and knows enough words of."""
     examples = json.loads((_PAGE / "examples.json").read_text("utf-8"))
-    known = {word.lower() for word in model.require_preprocessor().vocabulary}
 
-    def is_known(example: dict[str, str]) -> bool:
+    def suits(example: dict[str, str]) -> bool:
+        answer = model.answer(example["story"], example["question"])
+        unknown = {word.lower() for word in answer.unknown_spellings}
         words = re.findall(r"\w+", f"{example['story']} {example['question']}".lower())
-        return sum(word in known for word in words) > 0.4 * len(words)
+        knows_enough = sum(word not in unknown for word in words) > 0.4 * len(words)
+        return knows_enough and any(" " in fact for fact in answer.sentences)
 
-    return [] if model.has_word_facts else list(filter(is_known, examples))
+    return list(filter(suits, examples))
 
 
 class _Handler(BaseHTTPRequestHandler):

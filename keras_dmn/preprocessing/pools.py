@@ -1,7 +1,8 @@
 """Keeps encoded examples in memory or, if they are too many, on disk."""
 
 import tempfile
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -17,23 +18,28 @@ class Pools:
     Blocks are dealt out to the pools in turn, so each pool has examples from all over the data.
     """
 
-    def __init__(self, blocks: Iterable[Block]) -> None:
+    def __init__(
+        self, blocks: Iterable[Block], join: Callable[[list[Block], list[str]], EncodedExamples]
+    ) -> None:
+        self._join = join
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._files: list[Path] = []
-        self.example_count = self.highest_id = size = 0
+        self.highest: Counter[str] = Counter()  # The largest value under each name.
+        self.example_count = size = 0
         waiting, names = [], set()
         for block in blocks:
             waiting.append(block)
             names.update(block["task_names"].tolist())
             self.example_count += len(block["task"])
-            ids = (int(block[name].max(initial=0)) for name in ("story", "question", "answer"))
-            self.highest_id = max(self.highest_id, *ids)
+            for name, vector in block.items():
+                if vector.dtype.kind == "i":
+                    self.highest[name] = max(self.highest[name], int(vector.max(initial=0)))
             size += sum(vector.nbytes for vector in block.values())
             while size > POOL_BYTES and waiting:
                 self._write(waiting.pop(0))
         self.task_names = sorted(names, key=natural_order)
         self._count = min(-(-size // POOL_BYTES), max(len(self._files), 1))
-        self._held = {0: EncodedExamples(waiting)} if waiting else {}
+        self._held = {0: join(waiting, self.task_names)} if waiting else {}
 
     def __len__(self) -> int:
         return self._count
@@ -44,7 +50,7 @@ class Pools:
         if (pool := self._held.get(number)) is None:
             self._held = {}
             blocks = [_read(path) for path in self._files[number :: self._count]]
-            pool = EncodedExamples(blocks, self.task_names)
+            pool = self._join(blocks, self.task_names)
             self._held = {number: pool}
         return pool
 

@@ -4,7 +4,7 @@ import functools
 import inspect
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import keras
@@ -12,14 +12,12 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dmn import arguments
-from keras_dmn.data.chunks import Chunk, chunks
-from keras_dmn.preprocessing import encoding
-from keras_dmn.preprocessing.batching import Block, EncodedExamples, batch_dataset
-from keras_dmn.preprocessing.parsing import with_heads
+from keras_dmn.data.chunks import chunks
+from keras_dmn.preprocessing.batching import batch_dataset
+from keras_dmn.preprocessing.id_encoders import IdEncoder, TreeEncoder
+from keras_dmn.preprocessing.survey import Survey
 from keras_dmn.preprocessing.vectors import read_vectors
-from keras_dmn.preprocessing.vocabulary import Survey
 from keras_dmn.text import tokenizer
-from keras_dmn.text.words import Words
 
 MAX_VOCABULARY = 50_000
 _NO_SPACE = "\x01"  # A control character, which no token can contain.
@@ -28,35 +26,45 @@ _log = logging.getLogger("keras_dmn")
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class Preprocessor:
-    """Turns examples into batches of ids, and ids into text. A model saves it with its weights.
+    """Holds a vocabulary, and turns text into ids and ids back into text.
 
-    Id 0 is padding, and ids from 1 to `vocabulary_size - 1` are the words of `vocabulary`. Each
-    distinct unknown word of an example gets an id of its own from `vocabulary_size` up.
+    You will usually make one with `from_data`. A model saves its preprocessor with its weights.
+
+    Id 0 is padding, and the ids from 1 to `vocabulary_size - 1` are the words of `vocabulary`. Each
+    distinct unknown word of an example gets an id of its own, from `vocabulary_size` up.
+
+    Args:
+        vocabulary: The known words, as answers spell them. They match in any letter case.
+        answer_words: How many of the first words in `vocabulary` occur in answers. A model scores
+            only these, so a large vocabulary does not slow its output down. The default is all.
+        max_answer_words: The most tokens that an answer has.
+        no_space_before: The punctuation marks that an answer joins to the token before them.
+        no_space_after: The punctuation marks that an answer joins to the token after them.
+        capitalize: Whether an answer that has a space, or ends in a mark, begins with a capital.
+        keep_punctuation: Whether a story's punctuation marks are read as words.
+        spelling: Whether batches also describe how each word of a story begins, ends and is shaped.
+        tagging: Whether every training example has a tag for each word.
+        single_sentences: Whether at least 90% of the training stories are one sentence long.
+        max_supporting: The most supporting facts that a training example has.
+        question: The question to ask of an example that has none.
+        classes: The number of classes that the training data's sentiment trees were read with, or
+            `None` if it had none. The command reads other such files in the same way.
+
+    Attributes:
+        vectors: A pretrained vector for each word of `vocabulary`, if `from_data` was given
+            `embeddings`. A new model starts from them, and they are saved only as its weights.
+        vector_coverage: The share of the training data's tokens that have a pretrained vector.
 
     Example:
 
-        preprocessor = keras_dmn.Preprocessor.from_data(train)
-        batches = preprocessor.batches(train, batch_size=32)
+    ```python
+    import keras_dmn
 
-    Args:
-        vocabulary: The known words, as answers spell them. Matching ignores letter case.
-        answer_words: How many of the first words in `vocabulary` occur in answers. A model scores
-            only these, so a large vocabulary does not slow its output down. Defaults to all.
-        max_answer_words: The most tokens that an answer has.
-        no_space_before: Punctuation that answers join to the token before it.
-        no_space_after: Punctuation that answers join to the token after it.
-        capitalize: Whether an answer that has a space or ends in a mark begins with a capital.
-        keep_punctuation: Whether a story's punctuation marks are read as words.
-        spelling: Whether batches describe each story word's affixes and shape.
-        tagging: Whether every training example has a tag for each word.
-        single_sentences: Whether at least 90% of the training stories are one sentence.
-        max_supporting: The most supporting facts that a training example has.
-        question: The question of an example that has none.
-
-    Attributes:
-        vectors: After `from_data` with `embeddings`, a row for each word of `vocabulary`. A new
-            model starts from them, and they are saved only as its weights.
-        vector_coverage: The share of the training data's tokens that have one of those.
+    train = [{"story": "Ada ran to the barn.", "question": "Where is Ada?", "answer": "barn"}]
+    preprocessor = keras_dmn.Preprocessor.from_data(train)
+    for batch in preprocessor.batches(train, batch_size=32):
+        print(batch["story"].numpy(), preprocessor.decode(batch["answer"]).numpy())
+    ```
     """
 
     def __init__(
@@ -74,6 +82,7 @@ class Preprocessor:
         single_sentences: bool = False,
         max_supporting: int = 0,
         question: str | None = None,
+        classes: int | None = None,
     ) -> None:
         self.vocabulary = tuple(vocabulary)
         if answer_words is None:
@@ -85,7 +94,7 @@ class Preprocessor:
         self.capitalize, self.keep_punctuation = capitalize, keep_punctuation
         self.spelling, self.tagging = spelling, tagging
         self.single_sentences, self.max_supporting = single_sentences, max_supporting
-        self.question = question
+        self.question, self.classes = question, classes
         self.vectors: np.ndarray | None = None
         self.vector_coverage: float | None = None
 
@@ -105,13 +114,19 @@ class Preprocessor:
         embeddings: str | os.PathLike[str] | None = None,
         keep_punctuation: bool | None = None,
     ) -> Self:
-        """Learns the vocabulary of `examples`, which should be training data only.
+        """Learns a vocabulary from examples.
 
         Args:
+            examples: The training examples. Leave validation and test examples out, or their words
+                would count as known.
             max_vocabulary: The most words to know. The commonest are kept.
-            embeddings: A GloVe or word2vec text file, or a spaCy pipeline's name or folder. Its
-                other words fill the vocabulary up.
-            keep_punctuation: By default, only where some examples have tags.
+            embeddings: Pretrained word vectors, as a GloVe or word2vec text file, or as the name or
+                folder of a spaCy pipeline. Their other words fill the vocabulary up.
+            keep_punctuation: Whether a story's punctuation marks are read as words. By default they
+                are only if some examples have tags.
+
+        Returns:
+            A `Preprocessor` to build a model with.
         """
         survey = Survey(arguments.positive("max_vocabulary", max_vocabulary))
         for chunk in chunks(examples, require_answers=True, keep_punctuation=True):
@@ -145,23 +160,38 @@ class Preprocessor:
         max_sentences: int | None = None,
         parser: str | None = None,
     ) -> tf.data.Dataset:
-        """Returns the examples in order, as padded batches for a model's `fit` or `predict`.
-
-        A batch has `story` (batch, sentences, words), `question` and `answer` (batch, words),
-        `supporting` (batch, facts) and `task` (batch). The examples' ids are held in memory.
+        """Turns examples into padded batches of ids, in order. All the ids are held in memory.
 
         Args:
+            examples: Raw examples, in any form that a model's `fit` takes.
+            batch_size: The number of examples in a batch. The last batch may have fewer.
             max_sentences: How many of a story's last sentences are kept, or `None` for all.
-            parser: A spaCy pipeline, which adds TreeDMN's `heads`. It is loaded only if an example
-                has none of its own.
+            parser: The name of a spaCy pipeline, which adds the `"heads"` that `TreeDMN` needs. It
+                is loaded only if an example has no heads of its own.
+
+        Returns:
+            A `tf.data.Dataset` of dicts. `"story"` has the shape `(batch, sentences, words)`,
+            `"question"` and `"answer"` have `(batch, words)`, `"supporting"` has `(batch, facts)`,
+            and `"task"` has `(batch,)`.
         """
-        encoded = self.encode_all(examples, max_sentences, parser)
+        encoder = (
+            TreeEncoder(self, max_sentences, parser) if parser else IdEncoder(self, max_sentences)
+        )
+        encoded = encoder.encode_all(examples)
         starts = range(0, len(encoded), arguments.positive("batch_size", batch_size))
         rows = np.split(np.arange(len(encoded)), starts[1:])
         return batch_dataset(lambda: map(encoded.batch, rows), len(rows), encoded)
 
     def decode(self, ids: Any, unknown_spellings: Any = ()) -> tf.Tensor:
-        """Returns a string for each row of padded `ids`."""
+        """Turns ids back into text.
+
+        Args:
+            ids: A row of ids for each answer, with 0 for padding.
+            unknown_spellings: The words that the ids from `vocabulary_size` up stand for.
+
+        Returns:
+            A tensor with a string for each row.
+        """
         unknown_spellings = tf.convert_to_tensor(unknown_spellings, tf.string)
         spellings = tf.concat([self._spellings, unknown_spellings], 0)
         text = tf.strings.reduce_join(tf.gather(spellings, ids), axis=-1, separator=" ")
@@ -182,27 +212,6 @@ class Preprocessor:
             + _NO_SPACE * (word in self.no_space_after)
             for word in self.vocabulary
         ]
-
-    def read(self, examples: Any, require_answers: bool = False) -> Iterator[Chunk]:
-        """Checks examples, and splits them into the words that this preprocessor reads."""
-        return chunks(examples, require_answers, self.keep_punctuation, self.question)
-
-    def encode(self, words: Words, max_sentences: int | None) -> encoding.Ids:
-        """Looks words up, inside the graph. Only the last `max_sentences` of a story are kept."""
-        return encoding.encode(self, words, max_sentences)
-
-    def encode_blocks(
-        self, found: Iterable[Chunk], max_sentences: int | None, parser: str | None
-    ) -> Iterator[Block]:
-        """Encodes every example once, so that epochs only have to pad."""
-        for chunk in found:
-            words = with_heads(chunk.words, parser, max_sentences) if parser else chunk.words
-            yield encoding.to_block(chunk, self.encode(words, max_sentences), bool(parser))
-
-    def encode_all(
-        self, examples: Any, max_sentences: int | None, parser: str | None = None
-    ) -> EncodedExamples:
-        return EncodedExamples(list(self.encode_blocks(self.read(examples), max_sentences, parser)))
 
     def get_config(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in inspect.signature(Preprocessor).parameters}

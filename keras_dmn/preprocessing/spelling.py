@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from keras_dmn.models.wiring import SPELLING_IDS
+from keras_dmn.preprocessing.shapes import SPELLING_IDS
 from keras_dmn.text import tokenizer
 
 _AFFIXES = (r"^.*?(.{1,1})$", r"^.*?(.{1,2})$", r"^.*?(.{1,3})$", r"^(.{1,3}).*$")

@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
 from keras_dmn.data.chunks import Chunk
@@ -17,9 +16,7 @@ from keras_dmn.explain.answer import Answer
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.preprocessing.batching import natural_order
 from keras_dmn.text import tokenizer
-from keras_dmn.training.raw_examples import check_answers
 
-_BATCH_SIZE = 128
 _LONGEST_LABEL = 5  # Tokens, in an answer without spaces.
 
 
@@ -52,8 +49,9 @@ def score_by_task(
     """
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     texts: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for chunk in model.require_preprocessor().read(examples, require_answers=True):
-        for outcome in _outcomes(model, check_answers(model, chunk, is_training=False)):
+    for chunk in model.make_encoder().read(examples, require_answers=True):
+        model.answer_kind.check(chunk, is_training=False)
+        for outcome in _outcomes(model, chunk):
             counts[outcome.task].update(outcome.counts)
             texts[outcome.task].append((outcome.answer.text, outcome.expected))
             if not outcome.counts["right"]:
@@ -86,10 +84,11 @@ def _scores(counts: Counter[str], texts: list[tuple[str, str]]) -> dict[str, Any
 
 
 def _outcomes(model: MemoryNetwork, chunk: Chunk) -> Iterator[Outcome]:
-    answers = model.answerer().answer_chunk(chunk, _BATCH_SIZE)
+    answers = model.answerer().answer_chunk(chunk, model.recipe.answer_batch_size)
     texts, is_tagged = tf.constant([answer.text for answer in answers]), chunk.is_tagged
     said, wanted = _folded(tokenizer.tokens(texts)), _folded(chunk.words.answer)
     said_tags = _folded(tf.strings.split(texts)) if is_tagged.any() else said
+    places = model.make_encoder().encode(chunk.words).places.to_list()
     word_counts = chunk.words.story.row_lengths(axis=2).to_list()
     columns = (chunk.columns[name].numpy() for name in ("task", "answer"))
     rows = zip(answers, *columns, chunk.columns["supporting"].to_list(), strict=True)
@@ -103,7 +102,7 @@ def _outcomes(model: MemoryNetwork, chunk: Chunk) -> Iterator[Outcome]:
         else:
             counts["sentences"] = int(b" " in expected or len(wanted[row]) > _LONGEST_LABEL)
         if supporting:
-            picked = _picked(answer, word_counts[row] if model.has_word_facts else None)
+            picked = _picked(answer, places[row])
             counts.update(found=len(picked & set(supporting)), supporting=len(set(supporting)))
         task, expected = (text.decode(errors="replace") for text in (task, expected))
         yield Outcome(chunk.places[row], task, answer, expected, supporting, counts)
@@ -113,9 +112,6 @@ def _folded(tokens: tf.RaggedTensor) -> list[list[bytes]]:
     return tokens.with_values(tokenizer.fold(tokens.values)).to_list()
 
 
-def _picked(answer: Answer, word_counts: list[int] | None) -> set[int]:
+def _picked(answer: Answer, places: list[int]) -> set[int]:
     """Returns the story's sentences that had the most attention in a pass that read anything."""
-    tops = answer.attention[answer.attention.max(1) > 0].argmax(1)
-    if word_counts is not None:
-        tops = np.searchsorted(np.cumsum(word_counts[answer.dropped_sentences :]), tops, "right")
-    return set((tops + answer.dropped_sentences).tolist())
+    return {places[top] for top in answer.attention[answer.attention.max(1) > 0].argmax(1)}

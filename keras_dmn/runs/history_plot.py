@@ -25,6 +25,17 @@ def plot_history(run: keras.callbacks.History | FilePath, path: FilePath | None 
 
     Returns:
         The matplotlib `Figure`.
+
+    Example:
+
+    ```python
+    import keras
+    import keras_dmn
+
+    history = keras.callbacks.History()  # This is what `model.fit` returns.
+    history.history = {"loss": [1.9, 0.7, 0.2], "accuracy": [0.2, 0.8, 1.0]}
+    keras_dmn.plot_history(history, "curves.png")
+    ```
     """
     curves = _saved_curves(run) if isinstance(run, str | os.PathLike) else run.history
     tasks = [key for key in curves if key.startswith(TASK_ACCURACY_PREFIX)]

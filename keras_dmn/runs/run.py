@@ -13,11 +13,9 @@ import tensorflow as tf
 from keras_dmn.errors import DataError, DivergedError, ModelError
 from keras_dmn.models.loading import load_model
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.preprocessing.preprocessor import Preprocessor
 from keras_dmn.runs.run_folder import RunFolder
 from keras_dmn.runs.run_settings import RunSettings
 from keras_dmn.training import hardware
-from keras_dmn.training.growing import grown
 
 
 def train(
@@ -88,15 +86,16 @@ def _resumed_or_new_model(settings: RunSettings, folder: RunFolder, examples: An
     options, preparing = settings.model_options, settings.preprocessor_options
     try:
         if settings.start_from:
-            model = grown(load_model(settings.start_from), examples, **preparing, **options)
+            start = load_model(settings.start_from)
+            model = start.grown(examples, settings.max_vocabulary, **options)
         else:
-            model = settings.model_class(Preprocessor.from_data(examples, **preparing), **options)
+            model = settings.model_class.for_data(examples, preparing, **options)
     except (DataError, ModelError):
         raise
     except ValueError as error:  # Settings that do not go together, or not with this data.
         raise ModelError(str(error)) from error
     recipe = dataclasses.replace(model.recipe, learning_rate=float(settings.learning_rate or 0))
-    model.compile(recipe.optimizer())
+    model.compile(recipe.optimizer(), schedule=True)
     return model
 
 

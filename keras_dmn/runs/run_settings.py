@@ -17,7 +17,7 @@ from keras_dmn.data.loading import (
 from keras_dmn.data.readers.source import ReadOptions
 from keras_dmn.errors import ModelError
 from keras_dmn.files import typed_path
-from keras_dmn.models.catalogue import MODELS
+from keras_dmn.models.catalogue import DEFAULT, DEFAULT_FOR_SINGLE_SENTENCES, MODELS
 from keras_dmn.models.loading import load_model, model_path
 from keras_dmn.training import hardware
 
@@ -70,7 +70,8 @@ class RunSettings:
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def _default_model(self) -> str:
-        return "dmn" if has_single_sentences(self.data, self.read_options) else "linked-dmn"
+        is_single = has_single_sentences(self.data, self.read_options)
+        return DEFAULT_FOR_SINGLE_SENTENCES if is_single else DEFAULT
 
     def completed(self) -> "RunSettings":
         """Fills the defaults in, so that a run is never resumed with other ones unnoticed."""
@@ -113,7 +114,7 @@ class RunSettings:
 
     def _starting_model_name(self) -> str:
         start = load_model(str(self.start_from))
-        start.require_preprocessor()
+        start.make_encoder()  # Refuses a model that takes no text.
         name = next(name for name, model in MODELS.items() if isinstance(start, model))
         if self.model not in (None, name):
             raise ModelError(f"{self.start_from} is a {name}, not a {self.model}. Omit --model.")

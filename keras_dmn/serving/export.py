@@ -8,34 +8,31 @@ import tensorflow as tf
 from tensorflow_serving.apis import predict_pb2, prediction_log_pb2
 
 from keras_dmn import files
+from keras_dmn.answering.answerer import Answerer
 from keras_dmn.errors import ModelError
 from keras_dmn.files import typed_path
-from keras_dmn.models.answerer import Answerer
-from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.serving.requests import TEXT_INPUTS, TREE_INPUTS
 from keras_dmn.serving.signature import serve
 from keras_dmn.text.words import Words
-from keras_dmn.training import hardware
 
 _WARM_UP_FILE = "assets.extra/tf_serving_warmup_requests"
 
 
-def export(model: MemoryNetwork, path: Path) -> None:
+def export(answerer: Answerer, path: Path) -> None:
     """Writes a SavedModel at `path`, in place of any earlier one."""
     path = typed_path(path).resolve()
     if path.exists() and not (path / "saved_model.pb").is_file() and not _is_empty_folder(path):
         raise ModelError(f"{path} exists and is not a SavedModel. Choose another path.")
     with _staging_folder(path.parent) as staging:
-        _write(model, Path(staging, "new"))
+        _write(answerer, Path(staging, "new"))
         if path.exists():
             path.rename(Path(staging, "old"))
         Path(staging, "new").rename(path)
 
 
-def export_next_version(model: MemoryNetwork, folder: Path) -> Path:
+def export_next_version(answerer: Answerer, folder: Path) -> Path:
     """Writes a SavedModel under the next number in `folder`, which a server may be polling."""
     with _staging_folder(folder) as staging:
-        _write(model, Path(staging, "new"))
+        _write(answerer, Path(staging, "new"))
         while True:
             names = (path.name for path in folder.iterdir())
             latest = max((int(name) for name in names if name.isdecimal()), default=0)
@@ -56,25 +53,18 @@ def _staging_folder(parent: Path) -> "tempfile.TemporaryDirectory[str]":
     return tempfile.TemporaryDirectory(prefix=files.PARTIAL_PREFIX, dir=parent)
 
 
-def _write(model: MemoryNetwork, path: Path) -> None:
-    preprocessor = model.require_preprocessor()
-    if model.compute_dtype != "float32":
-        values = model.get_weights()
-        with hardware.precision("float32"):
-            model = model.rebuilt()
-        model.set_weights(values)
-
+def _write(answerer: Answerer, path: Path) -> None:
     def answer_words(words: Words) -> dict[str, tf.Tensor]:
         # As constants, the weights cost a request less than variables would.
         with keras.StatelessScope([(w, tf.constant(value)) for w, value in weights]):
-            return Answerer(model).answer_words(words)
+            return answerer.answer_words(words)
 
-    weights = [(weight, weight.numpy()) for weight in model.weights]
-    names = TREE_INPUTS if "heads" in model.input else TEXT_INPUTS
-    module = tf.Module()  # Only the table is tracked, which leaves Keras's own graphs out.
-    module.table = preprocessor.table
+    encoder, names = answerer.encoder, answerer.encoder.request_inputs
+    weights = [(weight, weight.numpy()) for weight in answerer.network.weights]
+    module = tf.Module()  # Only the tables are tracked, which leaves Keras's own graphs out.
+    module.resources = encoder.resources
     module.serve = tf.function(
-        lambda *texts: serve(answer_words, model, dict(zip(names, texts, strict=True))),
+        lambda *texts: serve(answer_words, encoder, dict(zip(names, texts, strict=True))),
         input_signature=[tf.TensorSpec([None], tf.string, name) for name in names],
         autograph=False,
     )

@@ -7,7 +7,6 @@ from keras_dmn.text import ragged, tokenizer
 from keras_dmn.text.annotations import Annotations
 from keras_dmn.text.words import Words, split_words
 
-TEXT_INPUTS, TREE_INPUTS = ("story", "question"), ("words", "heads", "question")
 _SUBJECTS = {"story": "the story", "question": "the question"}
 
 

@@ -5,10 +5,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from keras_dmn.models.memory_network import MemoryNetwork
+from keras_dmn.preprocessing.encoder import Encoder
 from keras_dmn.serving.requests import read_request
-from keras_dmn.text import ragged
-from keras_dmn.text.words import Words, longest_sentence
+from keras_dmn.text.words import Words
 
 Outputs = dict[str, tf.Tensor]
 
@@ -18,30 +17,26 @@ _SLICES_SIDE_BY_SIDE = 4
 
 
 def serve(
-    answer_words: Callable[[Words], Outputs], model: MemoryNetwork, inputs: dict[str, tf.Tensor]
+    answer_words: Callable[[Words], Outputs], encoder: Encoder, inputs: dict[str, tf.Tensor]
 ) -> Outputs:
     """Answers each example, or gives it a `status` and empty outputs."""
     count = tf.size(inputs["question"])
     at_least_one = [[0, tf.maximum(1 - count, 0)]]
     inputs = {name: tf.pad(texts, at_least_one, "CONSTANT", "") for name, texts in inputs.items()}
-    words = read_request(inputs, model.require_preprocessor().keep_punctuation)
+    words = read_request(inputs, encoder.keep_punctuation)
 
-    outputs = _in_slices(answer_words, words, model)
+    outputs = _in_slices(answer_words, words, encoder)
     is_accepted = words.status == ""
     outputs["answer"] = tf.where(is_accepted, outputs["answer"], "")
     outputs["confidence"] = tf.where(is_accepted, outputs["confidence"], 0.0)
     return {key: rows[:count] for key, rows in outputs.items()}
 
 
-def _in_slices(
-    answer_words: Callable[[Words], Outputs], words: Words, model: MemoryNetwork
-) -> Outputs:
+def _in_slices(answer_words: Callable[[Words], Outputs], words: Words, encoder: Encoder) -> Outputs:
     """Spreads a batch over the cores, and keeps one huge story from padding all the others."""
-    read = ragged.last(words.story, model.max_sentences)
-    lengths, widths = read.row_lengths(), tf.maximum(longest_sentence(read), 0)
+    lengths, widths = encoder.sizes(words)
     count = tf.size(lengths, tf.int64)
-    facts = read.merge_dims(1, 2).row_lengths() if model.has_word_facts else lengths
-    columns = tf.maximum(tf.reduce_max(facts), 1)
+    columns = tf.maximum(encoder.most_facts(words), 1)
 
     def answer_from(start: tf.Tensor) -> tuple[tf.Tensor, Outputs]:
         size = _slice_size(lengths[start:], widths[start:])

@@ -1,1 +1,1 @@
-"""Recipes, callbacks, scores and run folders."""
+"""What `fit` needs: recipes, the batches of each epoch, callbacks and several devices."""

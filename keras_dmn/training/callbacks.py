@@ -6,6 +6,8 @@ from typing import Any
 
 import keras
 
+from keras_dmn.answers.accuracy import AnswerAccuracy
+
 TASK_ACCURACY_PREFIX = "val_accuracy/"
 
 
@@ -36,18 +38,18 @@ class KeepBestWeights(keras.callbacks.Callback):
 class ReportTasks(keras.callbacks.Callback):
     """Adds each task's validation accuracy to the logs."""
 
-    def __init__(self, task_names: Sequence[str]) -> None:
+    def __init__(self, accuracy: AnswerAccuracy, task_names: Sequence[str]) -> None:
         super().__init__()
-        self._task_names = task_names
+        self._accuracy, self._task_names = accuracy, task_names
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         if "val_accuracy" in logs:
-            logs.update(task_accuracies(self.model, self._task_names))
+            logs.update(task_accuracies(self._accuracy, self._task_names))
 
 
-def task_accuracies(model: keras.Model, task_names: Sequence[str]) -> dict[str, float]:
+def task_accuracies(accuracy: AnswerAccuracy, task_names: Sequence[str]) -> dict[str, float]:
     """Returns each task's accuracy in the model's last evaluation, as logs."""
-    counts = zip(task_names, *model.accuracy.counts(), strict=False)
+    counts = zip(task_names, *accuracy.counts(), strict=False)
     return {
         TASK_ACCURACY_PREFIX + name: float(right / seen) for name, right, seen in counts if seen
     }

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from keras_dmn.preprocessing.batching import Batch, EncodedExamples
+from keras_dmn.preprocessing.batching import Batch
+from keras_dmn.preprocessing.id_examples import IdExamples
+from keras_dmn.preprocessing.pools import Pools
 from keras_dmn.training.names import find_names
 
 _RENAMED_EXAMPLES = 0.4
@@ -21,7 +23,7 @@ class Disguise:
         id_count: More than any id of the vocabulary or of a batch.
     """
 
-    def __init__(self, examples: EncodedExamples, id_count: int) -> None:
+    def __init__(self, examples: IdExamples, id_count: int) -> None:
         self._size = id_count
         self.is_name = np.zeros(self._size, bool)
         self.is_name[list(find_names(examples))] = True
@@ -31,6 +33,12 @@ class Disguise:
         hiding = np.where(is_common, _HIDDEN_COMMON_WORDS, _HIDDEN_OTHER_WORDS) * ~self.is_name
         hiding[0] = 0
         self._hiding = np.pad(hiding, (0, self._size))
+
+    @classmethod
+    def of(cls, pools: Pools, vocabulary_size: int) -> "Disguise":
+        examples = pools[0]
+        assert isinstance(examples, IdExamples)
+        return cls(examples, max(vocabulary_size, *(pools.highest[name] + 1 for name in _TEXTS)))
 
     def __call__(self, batch: Batch, rng: np.random.Generator) -> Batch:
         count = len(batch["story"])

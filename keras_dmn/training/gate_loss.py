@@ -1,9 +1,56 @@
 """Teaches a memory's gates from supporting facts."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import keras
+import numpy as np
 from keras import ops
+
+if TYPE_CHECKING:
+    from keras_dmn.data.chunks import Chunk
+
+
+class ExtraLoss(Protocol):
+    """A loss that a model adds to that of its answers."""
+
+    def check(self, chunk: "Chunk") -> None:
+        """Refuses training examples that lack what it learns from."""
+
+    def __call__(self, x: Any, state: dict[str, Any], sample_weight: Any, training: bool) -> Any:
+        """Returns the loss on the batch `x`, from the model's output `state`."""
+
+
+class GateLoss:
+    """Teaches each pass to pick the next supporting fact. It reads the state's `gate_scores`."""
+
+    def __init__(self, passes: int, max_sentences: int | None) -> None:
+        self._passes, self._max_sentences = passes, max_sentences
+
+    def check(self, chunk: "Chunk") -> None:
+        supporting = chunk.columns["supporting"]
+        counts = supporting.row_lengths().numpy()
+        chunk.refuse(
+            counts == 0,
+            'the example has no "supporting" facts, from which supervised gates learn. '
+            "Add them, or train without --supervise-gates.",
+        )
+        chunk.refuse(
+            counts > self._passes,
+            f"the example has more supporting facts than the model's {self._passes} passes.",
+        )
+        firsts = np.minimum.reduceat(supporting.values.numpy(), supporting.row_starts().numpy())
+        chunk.refuse(
+            chunk.words.story.row_lengths().numpy() - firsts > (self._max_sentences or np.inf),
+            f"the window of {self._max_sentences} sentences cuts off a supporting fact. "
+            "Raise --max-sentences, or set it to none.",
+        )
+
+    def __call__(self, x: Any, state: dict[str, Any], sample_weight: Any, training: bool) -> Any:
+        if "supporting" in x:
+            return gate_loss(state["gate_scores"], x["supporting"], sample_weight)
+        if training:
+            raise ValueError('With `supervise_gates`, a training batch needs "supporting".')
+        return 0.0
 
 
 def gate_loss(scores: Any, supporting: Any, sample_weight: Any = None) -> Any:

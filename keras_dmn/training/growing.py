@@ -2,53 +2,58 @@
 
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 
 from keras_dmn.layers import WordEmbedding
-from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.preprocessing.preprocessor import MAX_VOCABULARY, Preprocessor
 from keras_dmn.text import tokenizer
 
 
-def grown(
-    model: MemoryNetwork, examples: Any, max_vocabulary: int = MAX_VOCABULARY, **changes: Any
-) -> MemoryNetwork:
-    """Returns a copy of `model` with a new optimizer, that also knows the words of `examples`."""
-    old = model.require_preprocessor()
-    new = Preprocessor.from_data(
-        examples, max_vocabulary=max_vocabulary, keep_punctuation=old.keep_punctuation
-    )
-    preprocessor, old_ids = _merge(old, new)
-    if not model.is_tagging and model.decoder.max_words < preprocessor.max_answer_words:
-        changes["max_answer_words"] = None
-    result = model.rebuilt(preprocessor=preprocessor, **changes)
-    for source, target in zip(model.layers, result.layers, strict=True):
+def carry_over(source: Any, target: Any, old_ids: np.ndarray) -> None:
+    """Copies a model's weights into one with the same layers and a vocabulary from `merged`."""
+
+    def has_vocabulary(layer: keras.Layer, model: Any) -> bool:
+        size = model.preprocessor.vocabulary_size
+        return isinstance(layer, WordEmbedding) and layer.vocabulary_size == size
+
+    def copy_vectors(before: WordEmbedding, after: WordEmbedding) -> None:
+        _copy_vectors(before, after, old_ids, source.recipe.disguises_words)
+
+    for before, after in zip(source.layers, target.layers, strict=True):
         # DMN+ answers with another kind of decoder once answers have several words.
-        if len(source.weights) == len(target.weights):
-            for before, after in zip(source.weights, target.weights, strict=True):
-                if before.shape == after.shape:
-                    after.assign(before)
+        if len(before.weights) != len(after.weights):
+            continue
+        _copy_same_shapes(before, after)
+        if before is source.decoder:
+            if hasattr(before, "said"):
+                copy_vectors(before.said, after.said)
+            added = after.vocabulary_size - before.vocabulary_size
+            classifier = before.classifier.get_weights()
+            after.classifier.set_weights([_with_columns(scores, added) for scores in classifier])
+        elif has_vocabulary(before, source) and has_vocabulary(after, target):
+            copy_vectors(before, after)
 
-    def copy_vectors(source: WordEmbedding, target: WordEmbedding) -> None:
-        before, after = source.embeddings.numpy(), target.embeddings.numpy()
-        rows = old_ids[: target.vocabulary_size]
-        is_old = (rows >= 0) & (rows < source.vocabulary_size)
-        if model.recipe.disguises_words:  # The model has learned what to do with unknown words.
-            after[:] = before[-1]
-        elif source.table_units:  # Pretrained vectors have a scale of their own.
-            after *= before.std()
-        after[:-1][is_old], after[-1] = before[rows[is_old]], before[-1]
-        target.embeddings.assign(after)
 
-    copy_vectors(model.get_layer("embedding"), result.get_layer("embedding"))
-    if len(model.decoder.weights) == len(result.decoder.weights):
-        if hasattr(model.decoder, "said"):
-            copy_vectors(model.decoder.said, result.decoder.said)
-        added = preprocessor.answer_words - old.answer_words
-        classifier = model.decoder.classifier.get_weights()
-        result.decoder.classifier.set_weights([_with_columns(w, added) for w in classifier])
-    return result
+def _copy_same_shapes(source: keras.Layer, target: keras.Layer) -> None:
+    for before, after in zip(source.weights, target.weights, strict=True):
+        if before.shape == after.shape:
+            after.assign(before)
+
+
+def _copy_vectors(
+    source: WordEmbedding, target: WordEmbedding, old_ids: np.ndarray, start_unknown: bool
+) -> None:
+    before, after = source.embeddings.numpy(), target.embeddings.numpy()
+    rows = old_ids[: target.vocabulary_size]
+    is_old = (rows >= 0) & (rows < source.vocabulary_size)
+    if start_unknown:  # The model has learned what to do with unknown words.
+        after[:] = before[-1]
+    elif source.table_units:  # Pretrained vectors have a scale of their own.
+        after *= before.std()
+    after[:-1][is_old], after[-1] = before[rows[is_old]], before[-1]
+    target.embeddings.assign(after)
 
 
 def _with_columns(scores: np.ndarray, count: int) -> np.ndarray:
@@ -57,8 +62,15 @@ def _with_columns(scores: np.ndarray, count: int) -> np.ndarray:
     return np.concatenate([scores, mean.repeat(count, -1)], -1)
 
 
-def _merge(old: Preprocessor, new: Preprocessor) -> tuple[Preprocessor, np.ndarray]:
-    """Returns both vocabularies as one, and each of its ids in `old`, or -1."""
+def merged(
+    old: Preprocessor, examples: Any, max_vocabulary: int | None
+) -> tuple[Preprocessor, np.ndarray]:
+    """Returns `old` with the words of `examples` added, and each of its ids in `old`, or -1."""
+    new = Preprocessor.from_data(
+        examples,
+        max_vocabulary=max_vocabulary or MAX_VOCABULARY,
+        keep_punctuation=old.keep_punctuation,
+    )
     old_words, new_words = (
         list(zip(tokenizer.fold(tf.constant(p.vocabulary)).numpy(), p.vocabulary, strict=True))
         for p in (old, new)
@@ -77,8 +89,9 @@ def _merge(old: Preprocessor, new: Preprocessor) -> tuple[Preprocessor, np.ndarr
         "no_space_after": sorted({*old.no_space_after, *new.no_space_after}),
         "capitalize": old.capitalize and new.capitalize,
         "max_supporting": max(old.max_supporting, new.max_supporting),
+        "classes": new.classes or old.classes,
         "question": old.question if old.question == new.question else None,
     }
-    merged = Preprocessor.from_config(old.get_config() | changes)
+    both = Preprocessor.from_config(old.get_config() | changes)
     old_ids = {key: number for number, (key, _) in enumerate(old_words, 1)}
-    return merged, np.array([0] + [old_ids.get(key, -1) for key in spellings])
+    return both, np.array([0] + [old_ids.get(key, -1) for key in spellings])

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keras_dmn.preprocessing.batching import EncodedExamples
+from keras_dmn.preprocessing.id_examples import IdExamples
 
 _EXAMPLES_PER_TASK = 2000
 _ALWAYS = 0.99
@@ -30,7 +30,7 @@ class _Example(NamedTuple):
     answer: list[int]
 
 
-def find_names(examples: EncodedExamples) -> set[int]:
+def find_names(examples: IdExamples) -> set[int]:
     """Returns the ids that act as names in at least one task."""
     names: set[int] = set()
     for task in range(len(examples.task_names)):
@@ -46,7 +46,7 @@ def find_names(examples: EncodedExamples) -> set[int]:
     return names
 
 
-def _read(examples: EncodedExamples, rows: np.ndarray) -> Iterator[_Example]:
+def _read(examples: IdExamples, rows: np.ndarray) -> Iterator[_Example]:
     for row in rows:
         story = [examples.sentences[number - 1].tolist() for number in examples.stories[row]]
         mentions = Counter(word for sentence in story for word in set(sentence))

@@ -7,14 +7,13 @@ import keras
 
 from keras_dmn.training.callbacks import WarmUpAndDecay
 
-_SCHEDULED = "scheduled_adamw"
-
 
 @dataclass(frozen=True)
 class Recipe:
     """The papers' recipe: Adam at a fixed rate, until `patience` epochs bring no lower loss."""
 
     batch_size: int = 128
+    answer_batch_size: int = 128  # For validation and for answering.
     learning_rate: float = 0.001
     patience: int | None = 60  # With the paper's 20, task 2 stops while it is still improving.
     balances_tasks: bool = False
@@ -27,7 +26,8 @@ class Recipe:
     def optimizer(self) -> keras.optimizers.Optimizer:
         return keras.optimizers.Adam(self.learning_rate)
 
-    def callbacks(self, model: keras.Model) -> list[keras.callbacks.Callback]:
+    def schedule(self) -> list[keras.callbacks.Callback]:
+        """Returns the callbacks that change the learning rate."""
         return []
 
 
@@ -51,10 +51,7 @@ class ScheduledRecipe(Recipe):
             weight_decay=self.weight_decay,
             beta_2=0.99,
             global_clipnorm=1.0,
-            name=_SCHEDULED,
         )
 
-    def callbacks(self, model: keras.Model) -> list[keras.callbacks.Callback]:
-        # The name, which is saved, tells the recipe's optimizer from one that the caller compiled.
-        optimizer = getattr(model.optimizer, "inner_optimizer", model.optimizer)
-        return [WarmUpAndDecay()] if optimizer.name == _SCHEDULED else []
+    def schedule(self) -> list[keras.callbacks.Callback]:
+        return [WarmUpAndDecay()]

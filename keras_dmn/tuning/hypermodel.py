@@ -17,17 +17,24 @@ class HyperModel(keras_tuner.HyperModel):
     The space has `units`, `passes`, `dropout`, `l2` where the model takes it, `learning_rate` and
     `batch_size`. Each is a few choices around the model's default.
 
+    Args:
+        model_class: The class of the model to tune, such as `keras_dmn.LinkedDMN`.
+        preprocessor: The model's `Preprocessor`, or `None` for a model that needs none.
+        **fixed: Arguments of the model, and `learning_rate` or `batch_size`. Each of these has the
+            same value in every trial.
+
     Example:
 
-        hypermodel = keras_dmn.HyperModel(keras_dmn.DMNPlus, preprocessor, passes=3)
-        tuner = keras_tuner.RandomSearch(hypermodel, objective="val_accuracy", max_trials=10)
-        tuner.search(train, validation_data=validation, epochs=20)
-        model = tuner.get_best_models()[0]
+    ```python
+    import keras_dmn
+    import keras_tuner
 
-    Args:
-        model_class: Such as `keras_dmn.LinkedDMN`.
-        preprocessor: The model's, or `None` if `vocabulary_size` is given.
-        **fixed: Arguments of the model, `learning_rate` or `batch_size`, which are then not tuned.
+    train = [{"story": "Ada ran to the barn.", "question": "Where is Ada?", "answer": "barn"}]
+    preprocessor = keras_dmn.Preprocessor.from_data(train)
+    hypermodel = keras_dmn.HyperModel(keras_dmn.LinkedDMN, preprocessor, units=8, passes=1)
+    tuner = keras_tuner.RandomSearch(hypermodel, objective="val_accuracy", max_trials=10)
+    tuner.search_space_summary()  # Then call tuner.search(train, validation_data=...).
+    ```
     """
 
     def __init__(
@@ -57,6 +64,16 @@ class HyperModel(keras_tuner.HyperModel):
     def fit(
         self, hp: keras_tuner.HyperParameters, model: MemoryNetwork, *args: Any, **kwargs: Any
     ) -> keras.callbacks.History:
-        """Calls `model.fit`, which stops if it diverges. Only raw examples take `batch_size`."""
+        """Trains one trial's model, and stops early if its loss is no longer a number.
+
+        Args:
+            hp: The trial's settings. Its `batch_size` applies only to raw examples.
+            model: The model that `build` returned.
+            *args: The arguments that were given to the tuner's `search`.
+            **kwargs: The same, by name.
+
+        Returns:
+            The Keras `History`.
+        """
         kwargs["callbacks"] = [*kwargs.get("callbacks", []), keras.callbacks.TerminateOnNaN()]
         return model.fit(*args, **kwargs)

@@ -8,15 +8,15 @@ import keras_tuner
 from keras_tuner import oracles
 from sklearn.exceptions import ConvergenceWarning
 
+from keras_dmn import internals
 from keras_dmn.tuning.search_folder import SearchFolder
 
 _NUMBER = "tuner/number"
 _FACTOR = 3
 _MOST_HALVINGS = 3
-_TRIES_FOR_A_NEW_SETTING = 200
 
 
-class _Recorded(keras_tuner.Oracle):
+class _Recorded(internals.ChosenDraws, keras_tuner.Oracle):
     """Tries the defaults, then what the folder lists, and then what the base oracle chooses."""
 
     folder: SearchFolder
@@ -33,7 +33,7 @@ class _Recorded(keras_tuner.Oracle):
         if self._begun == len(self.folder.steps):
             chosen = values if self._begun else self.hyperparameters.values
             if self._settings(chosen) in self.folder.steps:
-                chosen = self._random_values()
+                chosen = self.draw()
             if not chosen:
                 return {"status": "STOPPED"}
             self.folder.add_trial(self._settings(chosen))
@@ -41,13 +41,11 @@ class _Recorded(keras_tuner.Oracle):
         self._begun += 1
         return response
 
-    def _random_values(self) -> dict[str, Any] | None:
-        if self._begun < self.most_settings:
-            for _ in range(_TRIES_FOR_A_NEW_SETTING):
-                values = super()._random_values()
-                if not self._begun or values not in self.folder.steps[: self._begun]:
-                    return values
-        return None
+    def can_draw(self) -> bool:
+        return self._begun < self.most_settings
+
+    def accepts(self, values: dict[str, Any] | None) -> bool:
+        return values not in self.folder.steps[: self._begun]
 
     def _settings(self, values: dict[str, Any]) -> dict[str, Any]:
         return {hp.name: values[hp.name] for hp in self.hyperparameters.space}

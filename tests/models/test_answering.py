@@ -60,8 +60,8 @@ def test_new_lengths_need_no_new_trace(trained):
         trained.answer(STORY * count, "Where " * count)
         trained.answer([STORY] * count, "Where " * count)
     answerer = trained.answerer()
-    assert answerer.answer_text.experimental_get_tracing_count() == 1
-    assert answerer.answer_sentences.experimental_get_tracing_count() == 1
+    graphs = (answerer.answer_text, answerer.answer_sentences, answerer.answer_rows)
+    assert max(graph.experimental_get_tracing_count() for graph in graphs) == 1
 
 
 @pytest.mark.parametrize(

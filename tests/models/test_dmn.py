@@ -10,7 +10,6 @@ from keras_dmn import DMN, DataError, DMNPlus, Preprocessor, load_model
 from keras_dmn.data.simulator import simulate
 from keras_dmn.runs.evaluation import score_by_task
 from keras_dmn.training.gate_loss import gate_loss
-from keras_dmn.training.growing import grown
 
 NAMES, VERBS = ["Ada", "Bruno", "Chen", "Dara"], ["runs", "sings", "waits"]
 TAGGED = [
@@ -98,7 +97,7 @@ def test_a_tagger_is_saved_and_exported(tagger, tmp_path):
 
 
 def test_a_tagger_keeps_what_it_knows_as_it_gains_tags(tagger):
-    larger = grown(tagger, [TAGGED[0] | {"words": ["Oh"], "tags": ["INTJ"]}])
+    larger = tagger.grown([TAGGED[0] | {"words": ["Oh"], "tags": ["INTJ"]}])
     assert "INTJ" in larger.preprocessor.vocabulary[: larger.preprocessor.answer_words]
     assert larger.answer("Ada runs.").text == "PROPN VERB PUNCT"
 
@@ -121,8 +120,8 @@ def test_one_decoder_translates_and_tags_as_the_question_says():
     pairs = [pair | {"task": "french"} for pair in PAIRS]
     tagged = [example | {"task": "tags"} for example in TAGGED[:9]]
     model = fitted((pairs + tagged) * 20, 12, passes=1)
-    assert not model.is_tagging
-    assert model.answer("two one", "French?").text == "Deux, un !"
+    answer = model.answer("two one", "French?")
+    assert (answer.text, answer.tags) == ("Deux, un !", None)
     scores = score_by_task(model, pairs + tagged)["tasks"]
     assert scores["tags"]["token_accuracy"] == scores["french"]["accuracy"] == 1
     assert scores["french"]["chrf"] == 100 and "chrf" not in scores["tags"]

@@ -3,12 +3,12 @@ import importlib.util
 import keras
 import numpy as np
 import pytest
-import tensorflow as tf
-from helpers import run_python
+from helpers import run_python, weights_without_gradient
 from keras import ops
 
 import keras_dmn
 from keras_dmn import DMN, DMNPlus, LinkedDMN, TreeDMN
+from keras_dmn.training.gate_loss import gate_loss
 
 rng = np.random.default_rng(0)
 BATCH = {"story": rng.integers(1, 9, (4, 3, 2)), "question": rng.integers(1, 9, (4, 2))}
@@ -39,14 +39,23 @@ class BagOfWords(keras.layers.Layer):
 )
 def test_every_weight_of_a_variant_gets_a_gradient(model_class, options):
     model = model_class(vocabulary_size=9, units=8, max_answer_words=2, **options)
-    with tf.GradientTape() as tape:
-        loss = model.compute_loss(BATCH, BATCH["question"], model(BATCH, training=True))
-    for weight, gradient in zip(
-        model.trainable_weights, tape.gradient(loss, model.trainable_weights), strict=True
-    ):
-        assert gradient is not None and np.isfinite(tf.convert_to_tensor(gradient)).all(), (
-            weight.path
-        )
+    assert weights_without_gradient(model, BATCH, BATCH["question"]) == []
+
+
+def test_supervised_gates_take_a_memory_only_if_it_gives_its_scores():
+    def supervised(**options):
+        memory = keras_dmn.layers.EpisodicMemory(8, 2, "weighted_sum", **options)
+        return DMN(vocabulary_size=9, units=8, supervise_gates=True, memory=memory)
+
+    model = supervised(end_of_passes=True)
+    outputs, answer = model(BATCH), BATCH["question"][:, :1]
+    unsupervised = {name: ids for name, ids in BATCH.items() if name != "supporting"}
+    added = model.compute_loss(BATCH, answer, outputs)
+    added -= model.compute_loss(unsupervised, answer, outputs, training=False)
+    expected = gate_loss(outputs["state"]["gate_scores"], BATCH["supporting"])
+    assert float(added) == pytest.approx(float(expected), rel=1e-5)
+    with pytest.raises(ValueError, match="must also return its gates' scores"):
+        supervised()
 
 
 @pytest.mark.parametrize("model_class", [DMN, DMNPlus, LinkedDMN])

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from keras_dmn import Preprocessor
 from keras_dmn.preprocessing.batching import group_by_length, natural_order
+from keras_dmn.preprocessing.id_encoders import WordFactEncoder
 
 
 @given(
@@ -37,6 +38,6 @@ def test_natural_order():
 def test_labels_of_different_lengths_share_batches_and_sentences_are_kept_apart():
     answers = ["billing", "technical support", "lost or stolen card", "a b c d e f g h i"]
     examples = [{"story": "Help me.", "question": "Why?", "answer": a} for a in answers] * 20
-    encoded = Preprocessor.from_data(examples).encode_all(examples, None)
-    groups = encoded.group(np.arange(80), 30, np.random.default_rng(0), by_words=True)
+    encoded = WordFactEncoder(Preprocessor.from_data(examples), None).encode_all(examples)
+    groups = encoded.group(np.arange(80), 30, np.random.default_rng(0))
     assert sorted(sorted(set(rows % 4)) for rows in groups) == [[0, 1, 2], [0, 1, 2], [3]]

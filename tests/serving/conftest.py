@@ -10,6 +10,12 @@ def exported(trained, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def serve(exported):
-    call = served(exported)
+def call(exported):
+    return served(exported)
+
+
+@pytest.fixture(scope="session")
+def serve(trained, call):
+    if "story" not in trained.make_encoder().request_inputs:
+        pytest.skip("this model is sent trees, whose refusals test_tree_dmn.py checks")
     return lambda *pairs: call(story=[s for s, _ in pairs], question=[q for _, q in pairs])

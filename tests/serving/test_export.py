@@ -34,6 +34,18 @@ print(json.dumps({k: v.numpy().tolist() for k, v in outputs.items()}, default=by
 """
 
 
+def test_the_export_agrees_with_python(trained, call):
+    sentences = ["Ada took the key", "Ada ran to the barn"]
+    example = {"story": sentences, "question": QUESTION, "heads": [[2, 0, 4, 2], [2, 0, 2, 5, 3]]}
+    text = "\n".join(sentences)
+    texts = {"story": text, "words": text, "heads": "2 0 4 2\n2 0 2 5 3", "question": QUESTION}
+    outputs = call(**{name: [texts[name]] for name in trained.make_encoder().request_inputs})
+    (answer,) = trained.answer_all([example])
+    assert outputs["answer"].tolist() == [answer.text.encode()]
+    assert_allclose(outputs["attention"][0], answer.attention, atol=1e-5)
+
+
+@pytest.mark.usefixtures("serve")
 def test_the_export_answers_as_python_does_without_this_package(trained, exported):
     outputs = json.loads(run_python(CALL_ALONE, exported, json.dumps(AWKWARD)))
     for row, example in enumerate(AWKWARD):
@@ -85,15 +97,15 @@ def _is_compiled(part):
     return "_XlaMustCompile" in part.attr and part.attr["_XlaMustCompile"].b
 
 
-def test_the_warm_up_requests_are_answered(exported, serve):
+def test_the_warm_up_requests_are_answered(exported, call):
     records = list(tf.data.TFRecordDataset(exported / "assets.extra/tf_serving_warmup_requests"))
     assert len(records) == 2
     for record in records:
         inputs = prediction_log_pb2.PredictionLog.FromString(
             record.numpy()
         ).predict_log.request.inputs
-        pairs = zip(*(tf.make_ndarray(inputs[name]) for name in ("story", "question")), strict=True)
-        assert all(serve(*pairs)["answer"])
+        outputs = call(**{name: tf.make_ndarray(texts) for name, texts in inputs.items()})
+        assert all(outputs["confidence"]) and not any(outputs["status"])
 
 
 def test_versions_count_up_and_a_failed_export_leaves_nothing(tmp_path, monkeypatch):

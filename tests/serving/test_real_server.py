@@ -15,6 +15,7 @@ STORY, QUESTION = "Zoë took the key. Zoë ran to the barn.", "Where is the key?
 
 
 @pytest.mark.skipif(not shutil.which("tensorflow_model_server"), reason="no server is on PATH")
+@pytest.mark.usefixtures("serve")
 def test_both_clients_get_pythons_answer_from_a_real_server(trained, exported):
     grpc_port, rest_port = free_port(), free_port()
     server = subprocess.Popen(

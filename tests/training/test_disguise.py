@@ -5,6 +5,7 @@ import pytest
 
 from keras_dmn import Preprocessor
 from keras_dmn.data import simulator
+from keras_dmn.preprocessing.id_encoders import IdEncoder
 from keras_dmn.training.disguise import Disguise
 from keras_dmn.training.names import find_names
 
@@ -14,7 +15,8 @@ NAMES = {*simulator._PEOPLE, *simulator._PLACES, *simulator._THINGS}
 def names_in(examples):
     preprocessor = Preprocessor.from_data(examples)
     return {
-        preprocessor.vocabulary[n - 1] for n in find_names(preprocessor.encode_all(examples, None))
+        preprocessor.vocabulary[n - 1]
+        for n in find_names(IdEncoder(preprocessor, None).encode_all(examples))
     }
 
 
@@ -39,7 +41,7 @@ def test_directions_are_not_names_in_a_language_of_made_up_words():
 
 @pytest.fixture
 def setting(preprocessor, examples):
-    encoded = preprocessor.encode_all(examples, None)
+    encoded = IdEncoder(preprocessor, None).encode_all(examples)
     disguise = Disguise(encoded, preprocessor.vocabulary_size)
     return disguise, encoded.batch(np.arange(200)), np.random.default_rng(0)
 

@@ -84,3 +84,16 @@ def test_the_rate_warms_up_holds_and_falls_to_zero():
     model.fit(zeros, zeros, batch_size=1, epochs=4, callbacks=[WarmUpAndDecay(), record], verbose=0)
     assert_array_equal(rates[:25], [0.125, 0.25, 0.375] + [0.5] * 22)
     assert rates[25:] == pytest.approx(np.arange(15, 0, -1) / 32)
+
+
+def test_the_schedule_goes_with_the_recipes_optimizer_whatever_another_is_called():
+    model = keras_dmn.LinkedDMN(vocabulary_size=4, units=4, passes=1)
+
+    def is_scheduled(*optimizer, **options):
+        model.compile(*optimizer, **options)
+        return model.get_compile_config()["schedule"]
+
+    assert is_scheduled() and is_scheduled(model.optimizer)
+    assert not is_scheduled(keras.optimizers.AdamW(name="scheduled_adamw"))
+    assert not is_scheduled(model.optimizer)
+    assert is_scheduled("sgd", schedule=True) and not is_scheduled(schedule=False)

@@ -1,13 +1,13 @@
 import pytest
 
-from keras_dmn.training.growing import grown
+from keras_dmn import DMNPlus
 
 STORY, QUESTION = "Ada took the key. Zoë ran to the barn.", "Where is the key?"
 
 
 def test_a_grown_model_keeps_what_it_knew_and_can_say_new_answers(trained):
     new = [{"story": "ADA flew to Mars.", "question": "Who flew?", "answer": "Ada,Mars"}]
-    model = grown(trained, new)
+    model = trained.grown(new)
     old_words, words = trained.preprocessor.vocabulary, model.preprocessor.vocabulary
     assert set(words) == {*old_words, "flew", "Mars", "Who", ","}
     assert {"Ada", "Mars", "barn"} <= set(words[: model.preprocessor.answer_words])
@@ -18,5 +18,20 @@ def test_a_grown_model_keeps_what_it_knew_and_can_say_new_answers(trained):
 
 
 def test_known_words_change_nothing(trained, examples):
-    answer = grown(trained, examples[:5]).answer(STORY, QUESTION)
+    answer = trained.grown(examples[:5]).answer(STORY, QUESTION)
     assert answer.to_dict() == trained.answer(STORY, QUESTION).to_dict()
+
+
+def test_word_vectors_are_found_whatever_their_layer_is_called(preprocessor):
+    class Renamed(DMNPlus):
+        def __init__(self, **settings):
+            super().__init__(**settings)
+            self.get_layer("embedding").name = "words"
+
+    model = Renamed(preprocessor=preprocessor, units=4, passes=1)
+    larger = model.grown([{"story": "Ada flew.", "question": "Who?", "answer": "Mars"}])
+    vectors = [
+        m.get_layer("words").embeddings[1 + m.preprocessor.vocabulary.index("Ada")].numpy().tolist()
+        for m in (model, larger)
+    ]
+    assert vectors[0] == vectors[1]

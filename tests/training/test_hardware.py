@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 
 import keras_dmn
 from keras_dmn.data.simulator import simulate
+from keras_dmn.models import formats
 from keras_dmn.runs.run import train
 from keras_dmn.runs.run_folder import RunFolder
 from keras_dmn.runs.run_settings import RunSettings
@@ -30,10 +31,14 @@ def test_each_policy_learns_questions_with_one_supporting_fact(model_class, poli
     assert history["accuracy"][-1] > 0.95
 
 
-def test_the_schedule_also_applies_when_the_loss_is_scaled():
+def test_the_schedule_also_applies_when_the_loss_is_scaled_and_in_format_1():
     with hardware.precision("mixed_float16"):
         model = keras_dmn.LinkedDMN(vocabulary_size=9, units=8, passes=1)
-    assert len(model.recipe.callbacks(model)) == 1
+    assert model.get_compile_config()["schedule"]
+    stored = model.get_compile_config()
+    del stored["schedule"]
+    stored["optimizer"]["config"]["inner_optimizer"]["config"]["name"] = "scheduled_adamw"
+    assert formats.current_compile_config(stored)["schedule"]
 
 
 TWO_DEVICES = """
@@ -57,7 +62,7 @@ for strategy in (tf.distribute.get_strategy(), tf.distribute.MirroredStrategy(["
     keras.utils.set_random_seed(0)
     logs = model.fit(examples, batch_size=7, epochs=2, validation_data=examples, verbose=0).history
     weights = np.concatenate([weight.ravel() for weight in model.get_weights()]).tolist()
-    seen = model.accuracy.counts()[1].sum().item()
+    seen = model.answer_kind.accuracy.counts()[1].sum().item()
     print(json.dumps([weights, logs, seen, model.answer("Ada ran.", "Where?").confidence]))
 """
 

@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from keras_dmn import internals
 from keras_dmn.preprocessing.batching import Batch, EncodedExamples, batch_dataset
 from keras_dmn.preprocessing.pools import Pools
 from keras_dmn.training.callbacks import TASK_ACCURACY_PREFIX
@@ -18,8 +19,10 @@ _MOST_BALANCED_DRAWS = 45_000
 _LEAST_WEIGHT, _HIGHEST_ERROR = 0.015, 0.2
 
 
-class TrainingFeed(keras.callbacks.Callback):
+class Epochs(keras.callbacks.Callback):
     """Draws each epoch's batches from the seed and the epoch's number.
+
+    It is a callback because only callbacks are told that number, and how validation went.
 
     An epoch has every example once, shuffled a pool at a time. With `balance`, it instead draws
     from one pool, each task in proportion to √examples · (min(last validation error, 20%) + 1.5%).
@@ -33,17 +36,16 @@ class TrainingFeed(keras.callbacks.Callback):
         shuffle: bool = True,
         balance: bool = False,
         disguise: Disguise | None = None,
-        by_words: bool = False,
     ) -> None:
         super().__init__()
-        self._pools, self._batch_size, self._by_words = pools, batch_size, by_words
+        self._pools, self._batch_size = pools, batch_size
         self._shuffle, self._balance, self._disguise = shuffle, balance, disguise
         self._errors = np.full(len(pools.task_names), _HIGHEST_ERROR)
         self._seed, self._epoch = seed, 0
         self._rng = np.random.default_rng(self._seed)
-        self.epoch_size = pools.example_count
+        self.size = pools.example_count
         if balance:
-            self.epoch_size = min(self.epoch_size, _MOST_BALANCED_DRAWS)
+            self.size = min(self.size, _MOST_BALANCED_DRAWS)
         numbers = range(1 if balance else len(pools))
         self._steps = sum(len(self._groups(pools[number], self._rng)) for number in numbers)
 
@@ -52,11 +54,8 @@ class TrainingFeed(keras.callbacks.Callback):
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._rng, self._epoch = np.random.default_rng([self._seed, epoch]), epoch
-        (dropout_rng,) = self._rng.spawn(1)
-        # A model file lacks dropout's random state, which a resumed run needs to find again.
-        for variable in self.model.non_trainable_variables if self.model else []:
-            if variable.name == "seed_generator_state":
-                variable.assign([dropout_rng.integers(2**31), 0])
+        if self.model:  # A resumed run must drop out what the whole run would have.
+            internals.reseed_dropout(self.model, *self._rng.spawn(1))
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self.follow(logs)
@@ -73,8 +72,8 @@ class TrainingFeed(keras.callbacks.Callback):
             # In proportion to its size, a small task would hardly be seen beside a large one.
             sizes = np.bincount(pool.tasks)[pool.tasks]
             weights = (self._errors + _LEAST_WEIGHT)[pool.tasks] / np.sqrt(sizes)
-            rows = rng.choice(rows, self.epoch_size, p=weights / weights.sum())
-        return pool.group(rows, self._batch_size, rng if self._shuffle else None, self._by_words)
+            rows = rng.choice(rows, self.size, p=weights / weights.sum())
+        return pool.group(rows, self._batch_size, rng if self._shuffle else None)
 
     def _batches(self) -> Iterator[Batch]:
         rng, count = self._rng, len(self._pools)

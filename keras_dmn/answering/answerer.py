@@ -1,60 +1,54 @@
 """Answers text with text, in one graph that serves stories of every length."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 
-from keras_dmn.data.chunks import Chunk, checked
+from keras_dmn.answers.kind import AnswerKind
+from keras_dmn.data.chunks import Chunk
 from keras_dmn.data.records import to_record
-from keras_dmn.data.tables import to_table
+from keras_dmn.data.tables import Examples, to_table
 from keras_dmn.errors import DataError
 from keras_dmn.explain.answer import Answer
 from keras_dmn.preprocessing.batching import group_by_length
-from keras_dmn.preprocessing.parsing import with_heads
+from keras_dmn.preprocessing.encoder import Encoder
 from keras_dmn.text import ragged, tokenizer
-from keras_dmn.text.words import TEXTS, WORDS, Words, longest_sentence, split_words
-
-if TYPE_CHECKING:
-    from keras_dmn.models.memory_network import MemoryNetwork
+from keras_dmn.text.words import TEXTS, WORDS, Words, split_words
 
 Outputs = dict[str, tf.Tensor]
 
 
 class Answerer:
-    """Joins a model's preprocessor, layers and decoding."""
+    """Takes words through `encoder` to `network`, and its outputs through `kind` to text."""
 
-    def __init__(self, model: "MemoryNetwork") -> None:
-        self._model, self._preprocessor = model, model.require_preprocessor()
+    def __init__(self, encoder: Encoder, network: keras.Model, kind: AnswerKind) -> None:
+        self.encoder, self.network, self._kind = encoder, network, kind
         self.answer_text = _in_graph(self._answer_text, TEXTS, TEXTS)
         self.answer_sentences = _in_graph(self._answer_sentences, TEXTS, TEXTS)
         self.answer_rows = _in_graph(self._answer_rows, WORDS, tf.TensorSpec([None], tf.int64))
 
     def answer(self, story: Any, question: Any) -> Answer:
         example = {"story": story, "question": question}
-        record = to_record(example, place="", question=self._preprocessor.question)
-        if self._model.parser:  # It has to run between the tokenizer and the layers.
-            chunk = checked(to_table([record]), False, self._preprocessor.keep_punctuation)
-            return self.answer_chunk(chunk, batch_size=1)[0]
+        record = to_record(example, place="", question=self.encoder.question)
+        if not self.encoder.runs_in_graph:
+            return next(self.answer_all(Examples(lambda: [to_table([record])]), batch_size=1))
         in_one_call = self.answer_text if record.is_text else self.answer_sentences
         texts = tf.constant([record.story] if record.is_text else record.story, tf.string)
         return _to_answers(in_one_call(texts, tf.constant([record.question])), [record.question])[0]
 
     def answer_all(self, examples: Any, batch_size: int) -> Iterator[Answer]:
         """Yields an answer for each example, in order."""
-        for chunk in self._preprocessor.read(examples):
+        for chunk in self.encoder.read(examples):
             yield from self.answer_chunk(chunk, batch_size)
 
     def answer_chunk(self, chunk: Chunk, batch_size: int) -> list[Answer]:
-        model, words = self._model, chunk.words
-        if model.parser:
-            words = with_heads(words, model.parser, model.max_sentences)
-        lengths = np.minimum(words.story.row_lengths(), model.max_sentences or np.inf)
+        words = self.encoder.completed(chunk.words)
+        lengths, widths = (size.numpy() for size in self.encoder.sizes(words))
         questions = chunk.columns["question"].numpy()
         answers: dict[int, Answer] = {}
-        for rows in group_by_length(lengths, longest_sentence(words.story).numpy(), batch_size):
+        for rows in group_by_length(lengths, widths, batch_size):
             found = _to_answers(self.answer_rows(words, rows), questions[rows])
             answers.update(zip(rows, found, strict=True))
         return [answers[row] for row in range(len(chunk))]
@@ -65,7 +59,7 @@ class Answerer:
     def _answer_sentences(self, sentences: tf.Tensor, question: tf.Tensor) -> Outputs:
         splits = tf.stack([0, tf.size(sentences, tf.int64)])
         story = tf.RaggedTensor.from_row_splits(sentences, splits, validate=False)
-        words = split_words(story, question, None, self._preprocessor.keep_punctuation)
+        words = split_words(story, question, None, self.encoder.keep_punctuation)
         return self._answer(words.without_refused())
 
     def _answer_rows(self, words: Words, rows: tf.Tensor) -> Outputs:
@@ -78,37 +72,24 @@ class Answerer:
         return outputs
 
     def _answer(self, words: Words) -> Outputs:
-        model, preprocessor = self._model, self._preprocessor
-        ids = preprocessor.encode(words, model.max_sentences)
-        found = model({name: ragged.padded(getattr(ids, name)) for name in model.input})
-        answer, confidence, attention = (
-            tf.convert_to_tensor(found[key]) for key in ("answer", "confidence", "attention")
-        )
+        encoded = self.encoder.encode(words)
+        found = self.network({k: ragged.padded(encoded.inputs[k]) for k in self.network.input})
+        found = {key: tf.convert_to_tensor(found[key]) for key in found.keys() - {"state"}}
 
-        read = ragged.last(words.sentences, model.max_sentences)
-        dropped = words.sentences.row_lengths() - read.row_lengths()
-        if model.has_word_facts:
-            read = ragged.last(words.story, model.max_sentences).merge_dims(1, 2)
-        sentences, owners = ragged.padded(read), ids.unknown_owners
-        outputs = {
-            "confidence": confidence,
+        sentences, owners = ragged.padded(encoded.facts), encoded.unknown_owners
+        outputs = found | {
             "sentences": sentences,
-            "sentence_count": tf.cast(read.row_lengths(), tf.int32),
-            "attention": attention[..., : tf.shape(sentences)[1]],
-            "dropped_sentences": tf.cast(dropped, tf.int32),
+            "sentence_count": tf.cast(encoded.facts.row_lengths(), tf.int32),
+            "attention": found["attention"][..., : tf.shape(sentences)[1]],
+            "dropped_sentences": tf.cast(encoded.dropped, tf.int32),
             "unknown_words": tf.math.unsorted_segment_sum(
-                tf.ones_like(owners, tf.int32), owners, read.nrows()
+                tf.ones_like(owners, tf.int32), owners, encoded.facts.nrows()
             ),
-            "unknown_spellings": ids.unknown_spellings,
+            "unknown_spellings": encoded.unknown_spellings,
             "unknown_owners": owners,
             "status": words.status,
         }
-        if not model.is_tagging:
-            return outputs | {"answer": preprocessor.decode(answer, ids.unknown_spellings)}
-        names = ["", *preprocessor.vocabulary[: preprocessor.answer_words]]
-        tags = tf.gather(names, answer[:, : tf.shape(sentences)[1]])
-        text = tf.strings.strip(tf.strings.reduce_join(tags, 1, separator=" "))
-        return outputs | {"answer": text, "tags": tags}
+        return outputs | self._kind.text(outputs, encoded)
 
 
 def _in_graph(function: Any, *signature: Any) -> Any:

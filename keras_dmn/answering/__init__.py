@@ -1,0 +1,1 @@
+"""Joins an encoder, a network and a kind of answer into a function from text to text."""

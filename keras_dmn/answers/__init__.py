@@ -1,0 +1,1 @@
+"""One object for each kind of answer. It owns the targets, the loss, the metrics and the text."""

@@ -1,0 +1,79 @@
+"""What every kind of answer does."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import keras
+from keras import ops
+
+from keras_dmn.answers.accuracy import AnswerAccuracy
+
+if TYPE_CHECKING:
+    from keras_dmn.data.chunks import Chunk
+    from keras_dmn.preprocessing.encoder import Encoded
+
+Tensors = dict[str, Any]
+
+
+class Scored(NamedTuple):
+    """What a decoder's `score` returns. A target of -1 is one that the decoder cannot give."""
+
+    targets: Any  # (batch, steps)
+    logits: Any  # (batch, steps, classes)
+    weights: Any  # (batch, steps), which are 1 up to the answer's end.
+
+    def for_metrics(self) -> tuple[Any, Any, Any]:
+        return ops.maximum(self.targets, 0), self.logits, self.weights
+
+    def for_loss(self, sample_weight: Any) -> tuple[Any, Any, Any]:
+        targets, logits, weights = self.for_metrics()
+        if sample_weight is not None:
+            weights *= ops.reshape(ops.cast(sample_weight, "float32"), (-1, 1))
+        # Keras averages over steps too, which would make the loss depend on the padding.
+        return targets, logits, weights * ops.cast(ops.shape(weights)[1], "float32")
+
+
+class AnswerKind:
+    """Stands between a model and its decoder, so that the model need not know what it answers with.
+
+    Args:
+        decoder: A layer with the methods `score` and `generate`.
+    """
+
+    def __init__(self, decoder: keras.Layer) -> None:
+        self.decoder = decoder
+        self.accuracy = AnswerAccuracy()
+        self.metrics = [self.accuracy]
+
+    def check(self, chunk: "Chunk", is_training: bool) -> None:
+        """Refuses examples that lack what this kind learns from, or is scored on."""
+
+    def loss(self) -> keras.losses.Loss:
+        """Returns the loss that `compile` uses unless it is given another."""
+        return keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+
+    def targets(self, x: Tensors, y: Any) -> Any:
+        """Returns a batch's right answers, in the form that the decoder's `score` takes."""
+        answer = x.get("answer") if y is None else y
+        if answer is None:
+            raise ValueError('A batch needs the right ids, under the key "answer" or as `y`.')
+        return ops.expand_dims(answer, 1) if len(answer.shape) == 1 else answer
+
+    def score(self, x: Tensors, y: Any, outputs: Tensors) -> Scored:
+        targets = self.targets(x, y)
+        return Scored(*self.decoder.score(outputs["state"], targets))
+
+    def update_metrics(self, scored: Scored, task: Any) -> None:
+        self.accuracy.update_state(*scored, task=task)
+
+    def generate(self, state: Tensors) -> Tensors:
+        """Returns the outputs that a model adds when it is not training."""
+        answer, confidence = self.decoder.generate(state)
+        return {"answer": answer, "confidence": confidence}
+
+    def text(self, outputs: Tensors, encoded: "Encoded") -> Tensors:
+        """Turns a model's outputs into `answer`, a string for each example, inside the graph."""
+        raise NotImplementedError
+
+    def needs_for(self, longest_answer: int) -> dict[str, Any]:
+        """Returns the model's settings that must change before it can give answers so long."""
+        return {}

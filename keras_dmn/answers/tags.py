@@ -1,0 +1,36 @@
+from typing import TYPE_CHECKING, Any
+
+import keras
+
+from keras_dmn.answers.accuracy import TokenAccuracy
+from keras_dmn.answers.kind import AnswerKind, Scored, Tensors
+
+if TYPE_CHECKING:
+    from keras_dmn.data.chunks import Chunk
+    from keras_dmn.preprocessing.encoder import Encoded
+    from keras_dmn.preprocessing.preprocessor import Preprocessor
+
+
+class TagAnswers(AnswerKind):
+    """Answers that are a tag for each fact."""
+
+    def __init__(self, decoder: keras.Layer, preprocessor: "Preprocessor | None") -> None:
+        super().__init__(decoder)
+        self._preprocessor: Any = preprocessor
+        self._token_accuracy = TokenAccuracy()
+        self.metrics.append(self._token_accuracy)
+
+    def check(self, chunk: "Chunk", is_training: bool) -> None:
+        chunk.refuse(~chunk.is_tagged, 'the example has no "tags", and this model tags words.')
+
+    def update_metrics(self, scored: Scored, task: Any) -> None:
+        super().update_metrics(scored, task)
+        self._token_accuracy.update_state(*scored)
+
+    def text(self, outputs: Tensors, encoded: "Encoded") -> Tensors:
+        import tensorflow as tf  # A model of ids must work without it.
+
+        names = ["", *self._preprocessor.vocabulary[: self._preprocessor.answer_words]]
+        tags = tf.gather(names, outputs["answer"][:, : tf.shape(outputs["sentences"])[1]])
+        text = tf.strings.strip(tf.strings.reduce_join(tags, 1, separator=" "))
+        return {"answer": text, "tags": tags}

@@ -1,0 +1,140 @@
+"""The encoders of models that read words as the ids of a vocabulary."""
+
+from typing import Protocol
+
+import tensorflow as tf
+
+from keras_dmn.data.chunks import Chunk
+from keras_dmn.preprocessing.batching import Block, to_block
+from keras_dmn.preprocessing.encoder import Encoded, Encoder
+from keras_dmn.preprocessing.id_examples import IdExamples, WordFactExamples
+from keras_dmn.preprocessing.parsing import with_heads
+from keras_dmn.preprocessing.spelling import spelling_ids
+from keras_dmn.text import ragged, tokenizer
+from keras_dmn.text.words import Words
+
+
+class Vocabulary(Protocol):
+    """What an encoder needs of a `Preprocessor`."""
+
+    table: tf.lookup.StaticHashTable
+    question: str | None
+    keep_punctuation: bool
+    spelling: bool
+    tagging: bool
+
+    @property
+    def vocabulary_size(self) -> int: ...
+
+
+class IdEncoder(Encoder):
+    """Looks words up, for a model whose facts are sentences."""
+
+    def __init__(self, vocabulary: Vocabulary, max_sentences: int | None) -> None:
+        super().__init__(max_sentences, vocabulary.question, vocabulary.keep_punctuation)
+        self._vocabulary = vocabulary
+        self.resources = vocabulary.table
+
+    def encode(self, words: Words) -> Encoded:
+        story, answer = ragged.last(words.story, self.max_sentences), words.answer
+        story_words = story.merge_dims(1, 2)
+        if self._vocabulary.tagging:  # The tags of sentences that are not read go with them.
+            answer = ragged.last(answer, story_words.row_lengths())
+        texts = [story_words, words.question, answer]
+        (story_ids, question_ids, answer_ids), spellings, owners = self._look_up(texts)
+        inputs = {
+            "story": story.with_flat_values(story_ids),
+            "question": words.question.with_values(question_ids),
+            "answer": answer.with_values(answer_ids),
+        }
+        if self._vocabulary.spelling:
+            inputs["spelling"] = story.with_flat_values(spelling_ids(story.flat_values))
+
+        lengths = words.story.row_lengths()
+        dropped = lengths - story.row_lengths()
+        sentences = ragged.last(words.sentences, self.max_sentences)
+        places = tf.ragged.range(dropped, lengths)
+        return Encoded(inputs, sentences, places, dropped, spellings, owners)
+
+    def _look_up(
+        self, texts: list[tf.RaggedTensor]
+    ) -> tuple[list[tf.Tensor], tf.Tensor, tf.Tensor]:
+        """Returns the ids of a story, a question and an answer, and the words that are unknown.
+
+        The id `vocabulary_size + n` stands for the n-th of those. Each belongs to one example.
+        """
+        typed = tf.concat([text.values for text in texts], 0)
+        folded = tokenizer.fold(typed)
+        ids = self._vocabulary.table.lookup(folded)
+
+        unknown = tf.where(ids < 0)[:, 0]
+        owners = tf.gather(tf.concat([ragged.owners(text) for text in texts], 0), unknown)
+        keys = tf.strings.join([tf.as_string(owners), tf.gather(folded, unknown)], " ")
+        distinct, numbers = tf.unique(keys)
+        new_ids = self._vocabulary.vocabulary_size + numbers
+        ids = tf.tensor_scatter_nd_update(ids, unknown[:, None], new_ids)
+        firsts = tf.math.unsorted_segment_min(tf.range(tf.size(keys)), numbers, tf.size(distinct))
+        first_places = tf.gather(unknown, firsts)
+
+        sizes = [tf.size(text.values, tf.int64) for text in texts]
+        is_read = first_places < sizes[0] + sizes[1]
+        return (
+            tf.split(ids, tf.stack(sizes), num=3),
+            tf.gather(typed, first_places),
+            tf.where(is_read, tf.gather(owners, firsts), -1),
+        )
+
+    def block(self, chunk: Chunk) -> Block:
+        encoded = self.encode(self.completed(chunk.words))
+        # Supporting facts count from 1 among those that are read, with -1 for one that is not.
+        supporting = chunk.columns["supporting"]
+        dropped = tf.gather(tf.cast(encoded.dropped, tf.int32), ragged.owners(supporting))
+        numbers = supporting.values + 1 - dropped
+        rows = encoded.inputs | {
+            "supporting": supporting.with_values(tf.where(numbers > 0, numbers, -1))
+        }
+        by_sentence = {name: ids.values for name, ids in rows.items() if ids.ragged_rank == 2}
+        counts = rows["story"].row_lengths().numpy()
+        return to_block(rows | by_sentence) | {"sentence_counts": counts}
+
+    def join(self, blocks: list[Block], task_names: list[str]) -> IdExamples:
+        return IdExamples(blocks, task_names)
+
+
+class WordFactEncoder(IdEncoder):
+    """Looks words up, for a model whose facts are the words themselves."""
+
+    def encode(self, words: Words) -> Encoded:
+        encoded = super().encode(words)
+        story = ragged.last(words.story, self.max_sentences)
+        facts = story.merge_dims(1, 2)
+        places = tf.gather(encoded.places.values, ragged.owners(story.values))
+        return encoded._replace(facts=facts, places=facts.with_values(places))
+
+    def most_facts(self, words: Words) -> tf.Tensor:
+        return tf.reduce_max(
+            ragged.last(words.story, self.max_sentences).merge_dims(1, 2).row_lengths()
+        )
+
+    def join(self, blocks: list[Block], task_names: list[str]) -> IdExamples:
+        return WordFactExamples(blocks, task_names)
+
+
+class TreeEncoder(IdEncoder):
+    """Also gives each word its head, from the example or else from a spaCy pipeline."""
+
+    # A parser cannot live in a graph, so a server's clients bring the trees.
+    request_inputs = ("words", "heads", "question")
+    runs_in_graph = False
+
+    def __init__(self, vocabulary: Vocabulary, max_sentences: int | None, parser: str) -> None:
+        super().__init__(vocabulary, max_sentences)
+        self._parser = parser
+
+    def completed(self, words: Words) -> Words:
+        return with_heads(words, self._parser, self.max_sentences)
+
+    def encode(self, words: Words) -> Encoded:
+        encoded = super().encode(words)
+        heads = ragged.last(words.heads, self.max_sentences)
+        return encoded._replace(inputs=encoded.inputs | {"heads": heads})
