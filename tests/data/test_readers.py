@@ -78,6 +78,19 @@ def test_a_table_reads_the_same_however_it_was_saved(write, name, text):
     ]
 
 
+def test_long_cells_load_and_the_limit_of_the_csv_module_is_left_alone(write):
+    default = 131_072
+    assert csv.field_size_limit() == default
+    story = "a" * (default + 1)
+    source = Source(write("a.csv", f'story,question\n{story},Q?\n"cut'), "", ReadOptions())
+    records = readers.read_table(source)
+    assert next(records).story == story.encode()
+    assert csv.field_size_limit() == default
+    with pytest.raises(DataError, match="not closed"):
+        next(records)
+    assert csv.field_size_limit() == default
+
+
 def test_columns_a_question_and_an_encoding_can_be_named(write):
     options = {"question": "Good?", "encoding": "cp1252"}
     named = write("a.csv", "Text,Label\nCafé,1\n".encode("cp1252"))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from keras_dmn import limits
+from keras_dmn.data.readers.csv_rows import cells_of, csv_rows
 from keras_dmn.data.readers.source import Source
 from keras_dmn.data.records import ANNOTATIONS, Record, field_of
 from keras_dmn.errors import DataError
@@ -18,8 +19,6 @@ _LINES_SEARCHED = 50
 # An item of a list, and the space that NumPy puts before the next in place of a comma.
 _LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|\d+)(\s+(?=['"\d]))?""")
 _HINT = "Name other columns as in --columns story=text,answer=label"
-
-csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
 
 
 class Header(NamedTuple):
@@ -59,7 +58,7 @@ def find_header(source: Source) -> Header | None:
     columns, found = source.options.columns or {}, []
     for number, line in enumerate(itertools.islice(source.lines(), _LINES_SEARCHED), 1):
         for separator in _SEPARATORS:
-            cells = _trimmed(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+            cells = _trimmed(cells_of(line, delimiter=separator, skipinitialspace=True))
             fields = {field_of(cell, columns) for cell in cells} - {None}
             if fields & {"story", "words"}:
                 header = Header(number, separator if len(cells) > 1 else "\t", cells)
@@ -77,7 +76,7 @@ def _numbered_header(source: Source) -> Header | None:
     if not numbers or not all(number.isdecimal() for number in numbers):
         return None
     first = next((line for line in source.lines() if line.strip()), "")
-    widths = {s: len(_trimmed(next(csv.reader([first], delimiter=s), []))) for s in _SEPARATORS}
+    widths = {s: len(_trimmed(cells_of(first, delimiter=s))) for s in _SEPARATORS}
     separator = "\t" if widths["\t"] > 1 else max(widths, key=widths.__getitem__)
     return Header(0, separator, [str(n + 1) for n in range(widths[separator])])
 
@@ -114,13 +113,12 @@ def _records(
 def _rows(source: Source, separator: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
     """Yields each row that is not empty, with the number of its first line."""
     quoting = csv.QUOTE_NONE if separator == "\t" and not _has_quoted_cells(source, skipped) else 0
-    reader = _reader(source, separator, skipped, quoting)
     number = skipped + 1
     try:
-        for cells in reader:
+        for lines_read, cells in _reader(source, separator, skipped, quoting):
             if any(map(str.strip, cells)):
                 yield number, cells
-            number = skipped + reader.line_num + 1
+            number = skipped + lines_read + 1
     except csv.Error as error:
         raise DataError(
             f"{source.place(number)}: a cell's quotes are not closed, or text follows them "
@@ -128,17 +126,17 @@ def _rows(source: Source, separator: str, skipped: int) -> Iterator[tuple[int, l
         ) from None
 
 
-def _reader(source: Source, separator: str, skipped: int, quoting: Any = csv.QUOTE_MINIMAL) -> Any:
+def _reader(
+    source: Source, separator: str, skipped: int, quoting: Any = csv.QUOTE_MINIMAL
+) -> Iterator[tuple[int, list[str]]]:
     lines = (line.rstrip(" \n") + "\n" for line in itertools.islice(source.lines(), skipped, None))
-    return csv.reader(
-        lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
-    )
+    return csv_rows(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
 
 
 def _has_quoted_cells(source: Source, skipped: int) -> bool:
     """Spreadsheets put quotes around a TSV's cells. In corpora, quotes are part of the text."""
     try:
-        cells = itertools.chain.from_iterable(_reader(source, "\t", skipped))
+        cells = (cell for _, row in _reader(source, "\t", skipped) for cell in row)
         if not any("\t" in cell and "\n" in cell for cell in cells):
             return True
     except csv.Error:
