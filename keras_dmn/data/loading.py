@@ -35,30 +35,50 @@ def load(
 ) -> tf.data.Dataset:
     """Loads examples from a file, a TFDS name, a pandas frame or a list of dicts.
 
-    A file may be JSON Lines, CSV, TSV, bAbI text, CoNLL-U, sentiment trees or sentence pairs. It is
-    checked to its end before this returns, and is then read as it is needed.
+    A file may be JSON Lines, CSV, TSV, bAbI text, CoNLL-U, sentiment trees or sentence pairs. The
+    whole file is checked before this function returns, so a mistake in it cannot stop a training
+    run halfway. After that, the file is read again each time that the dataset is used.
 
     Args:
-        source: A path, a name such as `"babi/en-10k_qa2"`, a frame or a list.
-        split: For a name, `"train"` (the default), `"validation"`, `"test"` or a TFDS slice.
-            Otherwise `None` for all examples, or `"train"` or `"validation"` for about 90% or 10%,
-            cut between stories.
-        columns: The names that the source has for fields, as in `{"story": "text"}`. Numbers,
-            from 1, are for a file without a header. A frame's columns go by their labels.
-        question: The question of the examples that have none.
-        encoding: The file's, unless it is UTF-8.
-        classes: For sentiment trees, 5 (the default), or 2, which leaves neutral ones out.
-        phrases: Whether sentiment trees give their labelled phrases as well as their sentences.
-            By default only the split `"train"` does.
-        require_answers: Whether an example without an answer is an error.
+        source: The path of a file, the name of a bAbI dataset such as `"babi/en-10k_qa2"`, a pandas
+            frame, or a list with a dict for each example.
+        split: Which part of the data to load. A bAbI dataset has `"train"` (the default),
+            `"validation"` and `"test"`, and also takes a TFDS slice. For any other source, `None`
+            gives all examples, `"train"` gives about 90% of them and `"validation"` gives the rest.
+            No story is in both parts.
+        columns: The source's own names for the fields. For example, `{"story": "text"}` reads the
+            story from the column "text". For a file without a header, give the columns' numbers,
+            counted from 1. A frame's columns always go by their labels.
+        question: The question to use for every example that has none of its own.
+        encoding: The encoding of the file, such as `"cp1252"`. The default is UTF-8.
+        classes: The number of classes for sentiment trees. It is 5 by default. With 2, the neutral
+            sentences are left out.
+        phrases: Whether sentiment trees give their labelled phrases as well as their whole
+            sentences. By default, only the split `"train"` does.
+        require_answers: Whether to raise an error for an example that has not been labelled.
 
     Returns:
-        A dataset of dicts with `story` (a vector of sentences), `question`, `answer`,
-        `supporting` and `task`, in the source's order. They also have `words`, `heads` and `tags`
-        if the source does.
+        A `tf.data.Dataset` with a dict for each example, in the order of the source. Every dict has
+        the keys `story` (a vector of sentences), `question`, `answer`, `supporting` and `task`. It
+        also has `words`, `heads` and `tags` if the source has them.
 
     Raises:
-        DataError: If the source cannot be used. The message names the file, the line and the cause.
+        DataError: If the source cannot be used. The message names the file, the line or the
+            example, and the cause.
+
+    Example:
+
+    ```python
+    import keras_dmn
+
+    with open("stories.csv", "w") as file:
+        print("text,question,answer", file=file)
+        print("Ada took the key. Ada ran to the barn.,Where is the key?,barn", file=file)
+
+    dataset = keras_dmn.load("stories.csv", columns={"story": "text"})
+    for example in dataset.as_numpy_iterator():
+        print(example["story"], example["answer"])
+    ```
     """
     options = ReadOptions(columns, question, encoding, classes)
     is_named = isinstance(source, str | os.PathLike)
