@@ -1,6 +1,7 @@
 """The largest input that is accepted. Anything larger is refused, never cut."""
 
 MAX_LINE_CHARACTERS = 10_000_000
+MAX_JSON_BYTES = 2_000_000_000  # For a file that is one JSON document, which is read whole.
 MAX_TEXT_BYTES = 1_000_000
 MAX_STORY_SENTENCES = 10_000
 MAX_SENTENCE_WORDS = 500

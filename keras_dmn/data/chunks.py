@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from keras_dmn.data.optional_fields import PER_SENTENCE, WAY_ROUND
 from keras_dmn.data.records import ANNOTATIONS, error_at
 from keras_dmn.data.tables import Table, tables
 from keras_dmn.errors import DataError
@@ -74,15 +75,22 @@ def checked(table: Table, require_answers: bool, keep_punctuation: bool) -> Chun
         '"supporting" names a sentence that the story does not have. Indices count from 0.',
         "",
     )
+    has_answer, answerable = words.answer.row_lengths() > 0, columns["answerable"]
+    status = tf.where(
+        ~answerable & (has_answer | (columns["other_answers"].row_lengths() > 0)),
+        f'"answerable" is false, but the example has an answer. {WAY_ROUND}',
+        status,
+    )
     if require_answers:
-        status = tf.where(words.answer.row_lengths() == 0, "the example has no answer.", status)
+        status = tf.where(answerable & ~has_answer, "the example has no answer.", status)
     status = tf.where(words.status == "", status, words.status)
     for place, problem in zip(table.places, status.numpy(), strict=True):
         if problem:
             raise error_at(place, problem.decode())
 
     has_words = words.has_words
-    kept = {k: ragged.keep(columns[k], has_words.values) for k in ANNOTATIONS if k in columns}
+    aligned = [name for name in (*ANNOTATIONS, *PER_SENTENCE) if name in columns]
+    kept = {name: ragged.keep(columns[name], has_words.values) for name in aligned}
     kept |= {"story": words.sentences, "supporting": _renumbered(supporting, has_words)}
     return Chunk(columns | kept, table.places, table.is_part, words)
 

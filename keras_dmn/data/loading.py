@@ -13,9 +13,15 @@ import tensorflow_datasets as tfds
 from keras_dmn.data import readers
 from keras_dmn.data.chunks import checked, chunks
 from keras_dmn.data.readers.source import ReadOptions, Source
-from keras_dmn.data.records import ANNOTATIONS
 from keras_dmn.data.splitting import split_by_story
-from keras_dmn.data.tables import Examples, numbered_records, record_tables, tables, to_dataset
+from keras_dmn.data.tables import (
+    Examples,
+    fields_in_use,
+    numbered_records,
+    record_tables,
+    tables,
+    to_dataset,
+)
 from keras_dmn.errors import DataError
 from keras_dmn.files import typed_path
 from tfds_babi import Babi, BabiError
@@ -35,9 +41,10 @@ def load(
 ) -> tf.data.Dataset:
     """Loads examples from a file, a TFDS name, a pandas frame or a list of dicts.
 
-    A file may be JSON Lines, CSV, TSV, bAbI text, CoNLL-U, sentiment trees or sentence pairs. The
-    whole file is checked before this function returns, so a mistake in it cannot stop a training
-    run halfway. After that, the file is read again each time that the dataset is used.
+    A file may be JSON (which includes the formats of SQuAD and HotpotQA), JSON Lines, CSV, TSV,
+    bAbI text, CoNLL-U, sentiment trees or sentence pairs. The whole file is checked before this
+    function returns, so a mistake in it cannot stop a training run halfway. After that, the file is
+    read again each time that the dataset is used.
 
     Args:
         source: The path of a file, the name of a bAbI dataset such as `"babi/en-10k_qa2"`, a pandas
@@ -60,7 +67,9 @@ def load(
     Returns:
         A `tf.data.Dataset` with a dict for each example, in the order of the source. Every dict has
         the keys `story` (a vector of sentences), `question`, `answer`, `supporting` and `task`. It
-        also has `words`, `heads` and `tags` if the source has them.
+        also has each of these keys if some example has a value for it: `story_text` (the story as
+        it was typed), `answerable`, `other_answers`, `answer_start`, `sentence_headings`,
+        `sentence_paragraphs`, `words`, `heads` and `tags`.
 
     Raises:
         DataError: If the source cannot be used. The message names the file, the line or the
@@ -95,11 +104,11 @@ def load(
     if split:
         examples = _split(examples, source if is_named else "the examples")[split == "validation"]
 
-    size, annotations = 0, set()
+    size, in_use = 0, set()
     for chunk in chunks(examples, require_answers):
         size += len(chunk)
-        annotations |= {k for k in ANNOTATIONS if k in chunk.columns and tf.size(chunk.columns[k])}
-    return to_dataset(lambda: (chunk.columns for chunk in chunks(examples)), size, annotations)
+        in_use |= fields_in_use(chunk)
+    return to_dataset(lambda: (chunk.columns for chunk in chunks(examples)), size, in_use)
 
 
 def load_joined(

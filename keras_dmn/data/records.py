@@ -1,19 +1,18 @@
 """One example as a person wrote it, checked for its fields and their types."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Number
 from typing import Any
 
-import numpy as np
-
-from keras_dmn import limits
+from keras_dmn.data.optional_fields import OPTIONAL_FIELDS, read_optional
+from keras_dmn.data.values import LISTS, as_numbers, as_text, check_size, whole_number
 from keras_dmn.errors import DataError
 
 ANNOTATIONS = ("words", "heads", "tags")
-FIELDS = ("story", "question", "answer", "supporting", "task", *ANNOTATIONS)
-_LISTS = (list, tuple, np.ndarray)
+BASIC_FIELDS = ("story", "question", "answer", "supporting", "task")
+FIELDS = (*BASIC_FIELDS, *ANNOTATIONS, *OPTIONAL_FIELDS)
+STORY_NAMES = ("context", "passage", "story_text")  # The first stands in for a missing "story".
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,12 @@ class Record:
     task: bytes
     annotations: dict[str, list[list[Any]]] = field(default_factory=dict)  # A row a sentence.
     is_part: bool = False  # It is only for training, and belongs to the last whole example.
+    story_text: bytes = b""  # `to_table` drops it unless it agrees with `story`.
+    answerable: bool = True
+    other_answers: Sequence[bytes] = ()
+    answer_start: int = -1
+    sentence_headings: Sequence[bytes] = ()  # One for each sentence, or none at all.
+    sentence_paragraphs: Sequence[int] = ()  # The same.
 
     @property
     def is_text(self) -> bool:
@@ -64,20 +69,25 @@ def to_record(
         }
         if "words" in annotations and (story := fields.get("story")) is not None:
             _check_spelling(_story(story, {}), annotations["words"])
-        answer = _text(fields.get("answer", ""), "the answer").strip()
+        answer = as_text(fields.get("answer", ""), "the answer").strip()
         if "tags" in annotations:
             tags = b" ".join(tag for row in annotations["tags"] for tag in row)
             if answer not in (b"", tags):
                 del annotations["tags"]  # They describe the words, but are not what is asked for.
             answer = answer or tags
+        story = _story(fields.get("story", ""), annotations)
+        optional = read_optional(fields)
+        if isinstance(story, bytes):
+            optional["story_text"] = story
         return Record(
             place=place,
-            story=_story(fields.get("story", ""), annotations),
-            question=_text(fields["question"], "the question"),
+            story=story,
+            question=as_text(fields["question"], "the question"),
             answer=answer,
-            supporting=_indices(fields.get("supporting", [])),
-            task=_text(fields.get("task", ""), "the task").strip() or task.encode(),
+            supporting=as_numbers(fields.get("supporting", []), '"supporting"', "sentence indices"),
+            task=as_text(fields.get("task", ""), "the task").strip() or task.encode(),
             annotations=annotations,
+            **optional,
         )
     except DataError as error:
         raise error_at(place, error) from None
@@ -89,9 +99,21 @@ def field_of(key: object, columns: Mapping[str, str]) -> str | None:
     for mapped, column in columns.items():
         if name == column:
             return mapped
-    # Someone else's table may have "words" or "tags" of another kind.
-    is_foreign = name in ANNOTATIONS and "story" in columns
+    # Someone else's table may have "words", "tags" or "answerable" of another kind.
+    is_foreign = name not in BASIC_FIELDS and "story" in columns
     return name if name in FIELDS and name not in columns and not is_foreign else None
+
+
+def has_story(keys: Iterable[object], columns: Mapping[str, str]) -> bool:
+    """Whether one of `keys` is the story's own, or that of its words."""
+    return any(field_of(key, columns) in ("story", "words") for key in keys)
+
+
+def stand_in_for_story(keys: Iterable[Any], columns: Mapping[str, str]) -> Any:
+    """Returns the key, such as "context", that holds the story where `has_story` finds none."""
+    named = {str(key).strip().lower(): key for key in keys}
+    free = (name for name in STORY_NAMES if name in named and name not in columns.values())
+    return None if "story" in columns else named.get(next(free, "story"))
 
 
 def _fields(example: Any, question: str | None, columns: Mapping[str, str]) -> dict[str, Any]:
@@ -105,6 +127,10 @@ def _fields(example: Any, question: str | None, columns: Mapping[str, str]) -> d
             raise DataError(f'the key "{name}" appears twice.')
         if name and value is not None:
             fields[name] = value
+    if "story" not in fields and "words" not in fields:
+        key = stand_in_for_story((k for k, v in example.items() if v is not None), columns)
+        if key is not None:
+            fields["story"] = example[key]
     if question is not None:
         fields.setdefault("question", question)
     for name in ("words" if "words" in fields else "story", "question"):
@@ -118,15 +144,15 @@ def _fields(example: Any, question: str | None, columns: Mapping[str, str]) -> d
 
 def _story(value: Any, annotations: dict[str, list[list[Any]]]) -> bytes | list[bytes]:
     words = annotations.get("words", [])
-    if isinstance(value, _LISTS):
-        sentences = [_text(sentence, "a sentence of the story") for sentence in value]
-    elif (text := _text(value, "the story")) and {*map(len, annotations.values())} == {1}:
+    if isinstance(value, LISTS):
+        sentences = [as_text(sentence, "a sentence of the story") for sentence in value]
+    elif (text := as_text(value, "the story")) and {*map(len, annotations.values())} == {1}:
         sentences = [text]
     elif words:
         sentences = [b" ".join(row) for row in words]
     else:
         return text
-    _check_size(sum(map(len, sentences)), "the story")
+    check_size(sum(map(len, sentences)), "the story")
     return sentences
 
 
@@ -145,11 +171,11 @@ def _check_spelling(story: bytes | list[bytes], words: list[list[bytes]]) -> Non
 def _rows(fields: dict[str, Any], name: str) -> list[list[Any]]:
     """Takes a list for each sentence, one sentence's list, or a text with a line for each."""
     value = fields[name]
-    if not isinstance(value, _LISTS):
-        value = [row for line in _text(value, f'"{name}"').splitlines() if (row := line.split())]
-    if len(value) and not isinstance(value[0], _LISTS):
+    if not isinstance(value, LISTS):
+        value = [row for line in as_text(value, f'"{name}"').splitlines() if (row := line.split())]
+    if len(value) and not isinstance(value[0], LISTS):
         value = [value]
-    if not all(isinstance(row, _LISTS) for row in value):
+    if not all(isinstance(row, LISTS) for row in value):
         raise DataError(f'"{name}" must have a list for each sentence. Received: {value!r:.60}')
     if not any(map(len, value)):
         return []
@@ -158,58 +184,20 @@ def _rows(fields: dict[str, Any], name: str) -> list[list[Any]]:
     if not all(rows):
         raise DataError(f'"{name}" is empty for a sentence.')
     if name != "heads":
-        _check_size(sum(len(item) for row in rows for item in row), f'"{name}"')
+        check_size(sum(len(item) for row in rows for item in row), f'"{name}"')
     return rows
 
 
 def _word(value: Any, name: str) -> bytes:
-    if not (word := _text(value, f'an entry of "{name}"').strip()):
+    if not (word := as_text(value, f'an entry of "{name}"').strip()):
         raise DataError(f'an entry of "{name}" is empty.')
     return word
 
 
 def _head(value: Any, name: str) -> int:
-    if (head := _whole_number(value)) is None:
+    if (head := whole_number(value)) is None:
         raise DataError(
             "a head is out of range. It must be a word's number, counted from 1, or 0 for the "
             f"root. Received: {value!r:.60}"
         )
     return head
-
-
-def _text(value: Any, name: str) -> bytes:
-    if isinstance(value, Number | np.bool_):
-        value = str(value).lower()
-    if isinstance(value, str):
-        try:
-            value = value.encode()
-        except UnicodeEncodeError:
-            raise DataError(f"{name} is not valid Unicode text.") from None
-    if not isinstance(value, bytes):
-        raise DataError(f"{name} must be text. Received: {value!r:.60}")
-    _check_size(len(value), name)
-    return value
-
-
-def _check_size(size: int, name: str) -> None:
-    if size > limits.MAX_TEXT_BYTES:
-        raise DataError(f"{name} has {size} bytes, and the limit is {limits.MAX_TEXT_BYTES}.")
-
-
-def _indices(value: Any) -> list[int]:
-    items = value
-    if isinstance(value, str | Number):  # A table's cell.
-        items = str(value).strip("[] ").replace(",", " ").replace(";", " ").split()
-    if isinstance(items, _LISTS):
-        indices = [number for item in items if (number := _whole_number(item)) is not None]
-        if len(indices) == len(items):
-            return indices
-    raise DataError(
-        f'"supporting" must be a list of sentence indices, counted from 0. Received: {value!r:.60}'
-    )
-
-
-def _whole_number(value: Any) -> int | None:
-    digits = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-    digits = digits.removesuffix(".0")
-    return int(digits) if digits.isdecimal() and len(digits) < 10 else None

@@ -13,8 +13,17 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dmn import limits
+from keras_dmn.data import optional_columns
+from keras_dmn.data.optional_fields import PER_SENTENCE, WAY_ROUND
 from keras_dmn.data.prefetching import prefetched
-from keras_dmn.data.records import ANNOTATIONS, FIELDS, Record, to_record
+from keras_dmn.data.records import (
+    ANNOTATIONS,
+    BASIC_FIELDS,
+    FIELDS,
+    Record,
+    stand_in_for_story,
+    to_record,
+)
 from keras_dmn.errors import DataError
 from keras_dmn.text import tokenizer
 
@@ -27,6 +36,7 @@ COLUMNS = {
     "answer": tf.TensorSpec([None], tf.string),
     "supporting": tf.RaggedTensorSpec([None, None], tf.int32),
     "task": tf.TensorSpec([None], tf.string),
+    **optional_columns.SPECS,
     # A table has all of these three or none. A sentence without one has an empty row.
     "words": tf.RaggedTensorSpec([None, None, None], tf.string),
     "heads": tf.RaggedTensorSpec([None, None, None], tf.int32),
@@ -75,6 +85,8 @@ def record_tables(records: Iterable[Record]) -> Iterator[Table]:
     for record in records:
         waiting.append(record)
         size += record.story_bytes + len(record.question) + len(record.answer)
+        if record.sentence_headings or record.other_answers:
+            size += sum(map(len, [*record.sentence_headings, *record.other_answers]))
         if len(waiting) == _TABLE_EXAMPLES or size > _TABLE_BYTES:
             yield to_table(waiting)
             waiting, size = [], 0
@@ -83,9 +95,11 @@ def record_tables(records: Iterable[Record]) -> Iterator[Table]:
 
 
 def to_table(records: Sequence[Record]) -> Table:
-    texts = [record.story for record in records if record.is_text]
-    split = iter(tokenizer.sentences(tf.constant(texts)).to_list() if texts else [])
-    stories: list[Any] = [next(split) if r.is_text else r.story for r in records]
+    # Many questions may share one long text.
+    texts = list(dict.fromkeys(record.story for record in records if record.is_text))
+    found = tokenizer.sentences(tf.constant(texts)).to_list() if texts else []
+    split = dict(zip(texts, found, strict=True))
+    stories: list[Any] = [split[r.story] if r.is_text else r.story for r in records]
     columns = {
         "story": _ragged(stories, tf.string),
         "question": tf.constant([record.question for record in records]),
@@ -93,6 +107,7 @@ def to_table(records: Sequence[Record]) -> Table:
         "supporting": _ragged([record.supporting for record in records], tf.int32),
         "task": tf.constant([record.task for record in records]),
     }
+    columns |= _optional(records, stories, columns["story"])
     for name in ANNOTATIONS if any(record.annotations for record in records) else ():
         rows = []
         for record, story in zip(records, stories, strict=True):
@@ -104,6 +119,36 @@ def to_table(records: Sequence[Record]) -> Table:
         columns[name] = columns["story"].with_values(_ragged(rows, COLUMNS[name].dtype))
     places = np.array([record.place for record in records], object)
     return Table(columns, places, np.array([record.is_part for record in records]))
+
+
+def _optional(
+    records: Sequence[Record], stories: list[Any], story: tf.RaggedTensor
+) -> dict[str, Any]:
+    columns = optional_columns.defaults(story)
+    columns["answerable"] = tf.constant([record.answerable for record in records])
+    columns["other_answers"] = _ragged([record.other_answers for record in records], tf.string)
+    for name, default in PER_SENTENCE.items():
+        if any(getattr(record, name) for record in records):
+            rows = [
+                getattr(r, name) or [default] * len(s)
+                for r, s in zip(records, stories, strict=True)
+            ]
+            for record, row, sentences in zip(records, rows, stories, strict=True):
+                if len(row) != len(sentences):
+                    raise record.error(
+                        f'"{name}" has {len(row)} entries, and the story has {len(sentences)} '
+                        f"sentences. {WAY_ROUND}"
+                    )
+            columns[name] = _ragged(rows, COLUMNS[name].dtype)
+    if any(record.story_text for record in records):
+        texts = tf.constant(
+            [b"" if r.supporting or r.annotations else r.story_text for r in records]
+        )
+        if any(record.story_text and not record.is_text for record in records):
+            texts = optional_columns.unless_stale(texts, story)
+        starts = tf.constant([record.answer_start for record in records])
+        columns |= optional_columns.typed_story(texts, starts)
+    return columns
 
 
 def _ragged(rows: list[Any], dtype: tf.DType) -> tf.RaggedTensor:
@@ -141,6 +186,10 @@ def _dataset_tables(dataset: tf.data.Dataset, question: str | None) -> Iterator[
     if isinstance(spec, Mapping) and "question" not in spec and question is not None:
         dataset = dataset.map(lambda example: example | {"question": question})
         spec = dataset.element_spec
+    lacks_story = isinstance(spec, Mapping) and not {"story", "words"} & {*spec}
+    if lacks_story and (key := stand_in_for_story(spec, {})):
+        dataset = dataset.map(lambda example: example | {"story": example[key]})
+        spec = dataset.element_spec
     if not isinstance(spec, Mapping) or "question" not in spec or not {"story", "words"} & {*spec}:
         raise DataError(f'a dataset must yield dicts with "story" and "question". Received: {spec}')
     if spec["question"].shape.rank == 1:
@@ -150,7 +199,8 @@ def _dataset_tables(dataset: tf.data.Dataset, question: str | None) -> Iterator[
     seen = 0
     for batch in prefetched(dataset.ragged_batch(_TABLE_EXAMPLES), 1):
         count = len(batch["question"])
-        if set(batch) & set(ANNOTATIONS):  # They come in many shapes, which records sort out.
+        # Annotations come in many shapes. Records sort those out, and say what is wrong.
+        if set(batch) & set(ANNOTATIONS) or not optional_columns.are_in_form(batch):
             lists = {name: _to_list(column) for name, column in batch.items()}
             yield to_table(list(numbered_records(lists, None, first=seen + 1)))
         else:
@@ -168,20 +218,27 @@ def _complete(batch: dict[str, Any], count: int) -> dict[str, Any]:
     blank = tf.fill([count], "")
     columns = {"answer": blank, "task": blank, "supporting": tf.zeros([count, 0], tf.int32)} | batch
     if columns["story"].shape.rank == 1:
+        columns["story_text"] = columns["story"]
         columns["story"] = tokenizer.sentences(columns["story"])
-    for name in ("story", "supporting"):
-        if not isinstance(columns[name], tf.RaggedTensor):
+    for name in ("story", "supporting", "other_answers", *PER_SENTENCE):
+        if isinstance(columns.get(name), tf.Tensor):
             columns[name] = tf.RaggedTensor.from_tensor(columns[name])
     for name in ("answer", "task"):
         columns[name] = tf.as_string(columns[name])
-    return columns
+    return optional_columns.completed(columns, is_split_here=batch["story"].shape.rank == 1)
+
+
+def fields_in_use(table: Table) -> set[str]:
+    """Returns the fields, beyond the basic ones, that some example of `table` has a value for."""
+    annotations = {k for k in ANNOTATIONS if k in table.columns and tf.size(table.columns[k])}
+    return annotations | optional_columns.in_use(table.columns)
 
 
 def to_dataset(
-    read_columns: Callable[[], Iterable[dict[str, Any]]], size: int, annotations: Collection[str]
+    read_columns: Callable[[], Iterable[dict[str, Any]]], size: int, in_use: Collection[str]
 ) -> tf.data.Dataset:
-    """Makes a dataset of `size` single examples, which have the `annotations` that are named."""
-    specs = {k: spec for k, spec in COLUMNS.items() if k in annotations or k not in ANNOTATIONS}
+    """Makes a dataset of `size` single examples, with the basic fields and those `in_use`."""
+    specs = {k: spec for k, spec in COLUMNS.items() if k in BASIC_FIELDS or k in in_use}
 
     def complete() -> Iterator[dict[str, Any]]:
         for columns in read_columns():

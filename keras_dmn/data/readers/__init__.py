@@ -1,4 +1,4 @@
-"""A reader for each file format. Each yields a file's records, a line at a time."""
+"""A reader for each file format. Each yields a file's records, in order."""
 
 import dataclasses
 import itertools
@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from keras_dmn.data.readers.babi import read_babi
 from keras_dmn.data.readers.conllu import read_conllu
 from keras_dmn.data.readers.delimited import find_header, is_table, read_pairs, read_table
+from keras_dmn.data.readers.json_document import read_json
 from keras_dmn.data.readers.json_lines import read_json_lines
 from keras_dmn.data.readers.sentiment_trees import read_sentiment_trees
 from keras_dmn.data.readers.source import Source
@@ -22,7 +23,7 @@ SENTENCE_READERS = (read_conllu, read_pairs, read_sentiment_trees)
 _BY_SUFFIX: dict[str, Reader] = {
     ".conllu": read_conllu,
     ".csv": read_table,
-    ".json": read_json_lines,
+    ".json": read_json,
     ".jsonl": read_json_lines,
     ".ndjson": read_json_lines,
     ".tsv": read_table,
@@ -74,6 +75,6 @@ def with_own_options(sources: list[Source]) -> list[Source]:
 def _names_its_fields(source: Source) -> bool:
     reader = reader_for(source)
     is_by_suffix = source.path.suffix.lower() in _BY_SUFFIX
-    return reader is read_json_lines or (
+    return reader in (read_json, read_json_lines) or (
         reader is read_table and (is_by_suffix or is_table(source))
     )

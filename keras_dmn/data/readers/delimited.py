@@ -4,13 +4,13 @@ import ast
 import csv
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from keras_dmn import limits
 from keras_dmn.data.readers.csv_rows import cells_of, csv_rows
 from keras_dmn.data.readers.source import Source
-from keras_dmn.data.records import ANNOTATIONS, Record, field_of
+from keras_dmn.data.records import ANNOTATIONS, Record, field_of, has_story, stand_in_for_story
 from keras_dmn.errors import DataError
 
 PAIR_QUESTION = "What is the translation?"
@@ -18,6 +18,10 @@ _SEPARATORS = "\t,;|"
 _LINES_SEARCHED = 50
 # An item of a list, and the space that NumPy puts before the next in place of a comma.
 _LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|\d+)(\s+(?=['"\d]))?""")
+_LIST_OPENINGS = {
+    "story": ("['", '["'),
+    **dict.fromkeys((*ANNOTATIONS, "other_answers", "sentence_headings"), ("[",)),
+}
 _HINT = "Name other columns as in --columns story=text,answer=label"
 
 
@@ -31,7 +35,7 @@ def read_table(source: Source) -> Iterator[Record]:
     columns = source.options.columns or {}
     header = _numbered_header(source) or find_header(source) or _refuse_header(source)
     place = source.place(header.line_number or 1)
-    fields = [field_of(cell, columns) for cell in header.cells]
+    fields = _fields(header.cells, columns)
     for name in filter(None, fields):
         if fields.count(name) > 1:
             raise DataError(f'{place}: the column "{columns.get(name, name)}" appears twice.')
@@ -56,18 +60,26 @@ def read_pairs(source: Source) -> Iterator[Record]:
 def find_header(source: Source) -> Header | None:
     """Finds the row that names the story's column and the most others. A title may be above it."""
     columns, found = source.options.columns or {}, []
+    is_table_by_name = source.path.suffix.lower() in (".csv", ".tsv")
     for number, line in enumerate(itertools.islice(source.lines(), _LINES_SEARCHED), 1):
         for separator in _SEPARATORS:
             cells = _trimmed(cells_of(line, delimiter=separator, skipinitialspace=True))
-            fields = {field_of(cell, columns) for cell in cells} - {None}
-            if fields & {"story", "words"}:
+            fields = set(_fields(cells, columns)) - {None}
+            is_named = has_story(cells, columns)
+            # In a list of sentence pairs, "context" may be just a word to translate.
+            if is_named or ("story" in fields and (len(fields) > 1 or is_table_by_name)):
                 header = Header(number, separator if len(cells) > 1 else "\t", cells)
-                found.append(((len(fields), len(cells) > 1), header))
+                found.append(((is_named, len(fields), len(cells) > 1), header))
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
 def is_table(source: Source) -> bool:
     return bool(_numbered_header(source) or find_header(source))
+
+
+def _fields(cells: list[str], columns: Mapping[str, str]) -> list[str | None]:
+    stand_in = None if has_story(cells, columns) else stand_in_for_story(cells, columns)
+    return ["story" if cell == stand_in else field_of(cell, columns) for cell in cells]
 
 
 def _numbered_header(source: Source) -> Header | None:
@@ -155,8 +167,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 def _value(name: str, cell: str) -> Any:
     """Reads a list back as JSON, pandas or NumPy wrote it. All else stays the text that it is."""
-    openings = {"story": ("['", '["'), **dict.fromkeys(ANNOTATIONS, ("[",))}
-    if name in openings and cell.startswith(openings[name]) and len(cell) < limits.MAX_TEXT_BYTES:
+    if cell.startswith(_LIST_OPENINGS.get(name, ())) and len(cell) < limits.MAX_TEXT_BYTES:
         with_commas = _LIST_ITEM.sub(lambda item: item[1] + "," * bool(item[2]), cell)
         try:
             return value if isinstance(value := ast.literal_eval(with_commas), list) else cell

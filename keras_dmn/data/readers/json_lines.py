@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterator
 
+from keras_dmn.data.readers.json_shapes import records_in
 from keras_dmn.data.readers.source import Source
-from keras_dmn.data.records import Record, to_record
+from keras_dmn.data.records import Record
 from keras_dmn.errors import DataError
 
 # Numbers stay as written, so that the answer 1.50 does not become 1.5. NaN is an empty cell.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
 
 def read_json_lines(source: Source) -> Iterator[Record]:
@@ -17,7 +18,7 @@ def read_json_lines(source: Source) -> Iterator[Record]:
             continue
         place = source.place(number)
         try:
-            example = _DECODER.decode(line)
+            example = DECODER.decode(line)
         except json.JSONDecodeError as error:
             raise DataError(
                 f"{place}: each line must be one whole JSON object "
@@ -25,6 +26,4 @@ def read_json_lines(source: Source) -> Iterator[Record]:
             ) from None
         except RecursionError:
             raise DataError(f"{place}: the JSON is nested too deeply.") from None
-        yield to_record(
-            example, place, source.task, source.options.question, source.options.columns
-        )
+        yield from records_in(example, place, source)

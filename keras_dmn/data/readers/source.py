@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_dmn import arguments, limits
+from keras_dmn.data.optional_fields import OPTIONAL_FIELDS
 from keras_dmn.data.records import FIELDS, Record, to_record
 from keras_dmn.errors import DataError
 
@@ -40,7 +41,9 @@ def _field_and_column(first: object, second: object) -> tuple[str, str]:
     name, column = (str(side).strip().lower() for side in (first, second))
     if name not in FIELDS and column not in FIELDS:
         raise DataError(f"{first}={second} names none of the fields {', '.join(FIELDS)}.")
-    return (name, column) if name in FIELDS else (column, name)
+    # Either side may name the field. In "story_text=story" it is the story, as in "text=story".
+    is_reversed = name in OPTIONAL_FIELDS and column in FIELDS and column not in OPTIONAL_FIELDS
+    return (column, name) if is_reversed or name not in FIELDS else (name, column)
 
 
 @dataclass(frozen=True)
@@ -64,15 +67,15 @@ class Source:
         """Tells the user something about the file, once however often it is read."""
         _say_once(self.path.absolute(), text)
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, longest: int = limits.MAX_LINE_CHARACTERS) -> Iterator[str]:
         encoding = self.options.encoding or "UTF-8"
         try:
             # Bad bytes are let through as surrogates, so that the error can name their line.
             with self.path.open(encoding=encoding, errors="surrogateescape") as file:
                 for number in itertools.count(1):
-                    if not (line := file.readline(limits.MAX_LINE_CHARACTERS + 1)):
+                    if not (line := file.readline(longest + 1)):
                         return
-                    self._check_length(line, number)
+                    self._check_length(line, number, longest)
                     if b"\0" in line.encode():
                         raise UnicodeError
                     yield line.removeprefix("\ufeff")
@@ -84,11 +87,10 @@ class Source:
         except OSError as error:
             raise DataError(f"{self.path} cannot be read: {error.strerror}.") from None
 
-    def _check_length(self, line: str, number: int) -> None:
-        if len(line) > limits.MAX_LINE_CHARACTERS and not line.endswith("\n"):
+    def _check_length(self, line: str, number: int, longest: int) -> None:
+        if len(line) > longest and not line.endswith("\n"):
             raise DataError(
-                f"{self.place(number)}: the line is longer than the limit of "
-                f"{limits.MAX_LINE_CHARACTERS} characters."
+                f"{self.place(number)}: the line is longer than the limit of {longest} characters."
             )
 
 

@@ -1,0 +1,59 @@
+"""Reads one value of an example, in any of the ways that files, frames and tensors give it."""
+
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from keras_dmn import limits
+from keras_dmn.errors import DataError
+
+LISTS = (list, tuple, np.ndarray)
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def as_text(value: Any, name: str) -> bytes:
+    if isinstance(value, Number | np.bool_):
+        value = str(value).lower()
+    if isinstance(value, str):
+        try:
+            value = value.encode()
+        except UnicodeEncodeError:
+            raise DataError(f"{name} is not valid Unicode text.") from None
+    if not isinstance(value, bytes):
+        raise DataError(f"{name} must be text. Received: {value!r:.60}")
+    check_size(len(value), name)
+    return value
+
+
+def check_size(size: int, name: str) -> None:
+    if size > limits.MAX_TEXT_BYTES:
+        raise DataError(f"{name} has {size} bytes, and the limit is {limits.MAX_TEXT_BYTES}.")
+
+
+def as_numbers(value: Any, name: str, kind: str) -> list[int]:
+    items = value
+    if isinstance(value, str | Number):  # A table's cell.
+        items = str(value).strip("[] ").replace(",", " ").replace(";", " ").split()
+    if isinstance(items, LISTS):
+        indices = [number for item in items if (number := whole_number(item)) is not None]
+        if len(indices) == len(items):
+            return indices
+    raise DataError(f"{name} must be a list of {kind}, counted from 0. Received: {value!r:.60}")
+
+
+def whole_number(value: Any) -> int | None:
+    digits = _spelling(value)
+    return int(digits) if digits.isdecimal() and len(digits) < 10 else None
+
+
+def as_truth(value: Any, name: str) -> bool:
+    if (truth := _TRUTHS.get(_spelling(value).strip().lower())) is None:
+        raise DataError(f"{name} must be true or false, yes or no, 1 or 0. Received: {value!r:.60}")
+    return truth
+
+
+def _spelling(value: Any) -> str:
+    """A column of whole numbers that has a gap is written with ".0" after each."""
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return text.removesuffix(".0")
