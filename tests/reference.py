@@ -51,7 +51,7 @@ def keras_gru_step(cell, x, h):
 
 def gru_step(project, rnn, x, h):
     xr, xz, xh = np.split(dense(project, x), 3)
-    hr, hz, hh = np.split(h @ value(rnn.cell.kernel), 3)
+    hr, hz, hh = np.split(h @ value(rnn.cell.recurrent_kernel), 3)
     z = sigmoid(xz + hz)
     return z * np.tanh(xh + sigmoid(xr + hr) * hh) + (1 - z) * h
 

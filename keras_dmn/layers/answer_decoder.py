@@ -3,7 +3,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_dmn.layers.base import MASKED_LOGIT, Projection, softmax, weights_from
+from keras_dmn.layers.base import MASKED_LOGIT, projection, softmax, weights_from
 from keras_dmn.layers.decoder import Carry, Decoder, State, repeat_for_steps, run_gru
 from keras_dmn.layers.word_embedding import WordEmbedding
 
@@ -55,10 +55,8 @@ class AnswerDecoder(Decoder):
 
     def build(self, memory_shape: Any, question_shape: Any, facts_shape: Any = None) -> None:
         units, both = memory_shape[-1], memory_shape[-1] + question_shape[-1]
-        shared = {"kernel_regularizer": self.kernel_regularizer, "dtype": self.dtype_policy}
         self._has_gru = self.always_gru or self.max_words > 1 or facts_shape is not None
-        self.classifier = Projection(self.vocabulary_size, **shared)
-        self.classifier.build((None, units if self._has_gru else both))
+        self.classifier = projection(self, units if self._has_gru else both, self.vocabulary_size)
         if self._has_gru:
             self.said = WordEmbedding(self.vocabulary_size, units, dtype=self.dtype_policy)
             self.said.build((None, None))
@@ -67,14 +65,13 @@ class AnswerDecoder(Decoder):
                 return_sequences=True,
                 return_state=True,
                 recurrent_regularizer=self.kernel_regularizer,
-                **shared,
+                kernel_regularizer=self.kernel_regularizer,
+                dtype=self.dtype_policy,
             )
             self.gru.build((None, None, both))
         if facts_shape is not None:
-            self.query = Projection(facts_shape[-1] + 1, use_bias=False, **shared)
-            self.query.build((None, units))
-            self.combine = Projection(units, "tanh", **shared)
-            self.combine.build((None, units + facts_shape[-1]))
+            self.query = projection(self, units, facts_shape[-1] + 1, use_bias=False)
+            self.combine = projection(self, units + facts_shape[-1], units, activation="tanh")
 
     def call(self, memory: Any, question: Any, facts: Any = None, mask: Any = None) -> State:
         state = {"memory": memory, "question": question}

@@ -66,13 +66,17 @@ def small_initializer() -> keras.initializers.Initializer:
     return keras.initializers.VarianceScaling(1 / 3, "fan_in", "uniform")
 
 
-def small_projection(parent: keras.Layer, inputs: int, units: int, **kwargs: Any) -> Projection:
-    """Builds a `Projection` with `small_initializer` and `parent`'s dtype policy."""
-    layer = Projection(
-        units, kernel_initializer=small_initializer(), dtype=parent.dtype_policy, **kwargs
-    )
+def projection(parent: keras.Layer, inputs: int, units: int, **kwargs: Any) -> Projection:
+    """Builds a `Projection` with `parent`'s dtype policy, and its regularizer if it has one."""
+    regularizer = getattr(parent, "kernel_regularizer", None)
+    layer = Projection(units, kernel_regularizer=regularizer, dtype=parent.dtype_policy, **kwargs)
     layer.build((None, inputs))
     return layer
+
+
+def small_projection(parent: keras.Layer, inputs: int, units: int, **kwargs: Any) -> Projection:
+    """Builds a `projection` that starts from `small_initializer`."""
+    return projection(parent, inputs, units, kernel_initializer=small_initializer(), **kwargs)
 
 
 def normalization(parent: keras.Layer, input_shape: Any) -> keras.Layer:

@@ -5,11 +5,13 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
+from keras_dmn.layers.attention_gru_cell import AttentionGRUCell
 from keras_dmn.layers.base import (
     MASKED_LOGIT,
     ExplicitMaskLayer,
     Projection,
     memory_output_spec,
+    projection,
     softmax,
     weights_from,
 )
@@ -89,26 +91,20 @@ class EpisodicMemory(ExplicitMaskLayer):
         arguments.same_size(units, facts_shape, question_shape)
         shared = {"kernel_regularizer": self.kernel_regularizer, "dtype": self.dtype_policy}
 
-        def projection(inputs: int, outputs: int, **options: Any) -> Projection:
-            layer = Projection(outputs, **options, **shared)
-            layer.build((None, inputs))
-            return layer
-
         def episode_gru() -> tuple[Projection, GatedRNN]:
-            gru = GatedRNN(units, has_update_gate=self.episode == "gated_gru", **shared)
-            gru.build((None, None, gru.input_size + 1))
-            return projection(units, gru.input_size), gru
+            gru = GatedRNN(units, update_gate=self.episode == "gated_gru", **shared)
+            return projection(self, units, gru.cell.projected_size), gru
 
         # W1 is held in parts, because most are the same in every pass or for every fact.
         compared = 2 * units + self.bilinear_features
-        self.from_question = projection(compared + self.plain_features * units, units)
-        self.from_memory = projection(compared, units, use_bias=False)
+        self.from_question = projection(self, compared + self.plain_features * units, units)
+        self.from_memory = projection(self, compared, units, use_bias=False)
         # A softmax ignores a bias.
-        self.score = projection(units, 1, use_bias=self.episode == "gated_gru")
+        self.score = projection(self, units, 1, use_bias=self.episode == "gated_gru")
         if self.plain_features:
-            self.from_vectors = projection(2 * units, units, use_bias=False)
+            self.from_vectors = projection(self, 2 * units, units, use_bias=False)
         if self.bilinear_features:
-            self.bilinear = projection(units, units, use_bias=False)
+            self.bilinear = projection(self, units, units, use_bias=False)
         if self.end_of_passes:
             self.end_fact = self.add_weight(name="end_fact", shape=(1, 1, units))
 
@@ -124,7 +120,7 @@ class EpisodicMemory(ExplicitMaskLayer):
             self.memory_gru.build((None, episode_size))
         else:
             self.updates = [
-                projection(2 * units + episode_size, units, activation="relu")
+                projection(self, 2 * units + episode_size, units, activation="relu")
                 for _ in range(self.passes)
             ]
 
@@ -158,6 +154,57 @@ class EpisodicMemory(ExplicitMaskLayer):
         if self.end_of_passes:
             return _stopped(*(ops.stack(part, 1) for part in (memories, attention, all_scores)))
         return memories[-1], ops.stack(attention, 1)
+
+    def episode_cell(self, backward: bool = False) -> AttentionGRUCell:
+        """Returns the cell that reads this memory's episodes, with a copy of its weights.
+
+        `keras.layers.RNN(cell)` turns the facts and one pass's attention into that pass's episode.
+
+        Args:
+            backward: Whether to return the cell that reads backwards, if `bidirectional` is set.
+
+        Returns:
+            A built `AttentionGRUCell`. Training it does not change this layer.
+
+        Raises:
+            ValueError: If the layer has not been built, or has no such cell.
+
+        Example:
+
+        ```python
+        import keras
+        from keras_dmn import layers
+
+        facts, question = keras.random.normal((2, 5, 8)), keras.random.normal((2, 8))
+        remember = layers.EpisodicMemory(8, passes=1)
+        memory, attention = remember(facts, question)
+        steps = keras.ops.concatenate([facts, attention[:, 0, :, None]], axis=-1)
+        episode = keras.layers.RNN(remember.episode_cell())(steps)
+        assert episode.shape == (2, 8)
+        ```
+        """
+        if (
+            not self.built
+            or self.episode == "weighted_sum"
+            or (backward and not self.bidirectional)
+        ):
+            raise ValueError(
+                "Only a built memory whose episode is a GRU has a cell, and only a bidirectional "
+                f"one has a backward cell. Received: built={self.built}, episode={self.episode!r}, "
+                f"bidirectional={self.bidirectional}, backward={backward}"
+            )
+        project = self.backward_project if backward else self.project
+        own = (self.backward_gru if backward else self.attention_gru).cell
+        cell = AttentionGRUCell(
+            self.units,
+            self.kernel_regularizer,
+            update_gate=own.update_gate,
+            dtype=self.dtype_policy,
+        )
+        cell.build((None, self.units + 1))
+        cell.project.set_weights(project.get_weights())
+        cell.recurrent_kernel.assign(own.recurrent_kernel)
+        return cell
 
     def _compare(self, facts: Any, vector: Any) -> Any:
         beside = ops.expand_dims(vector, 1)

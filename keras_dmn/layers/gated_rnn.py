@@ -3,13 +3,15 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_dmn.layers.gru_step import gru_step
+from keras_dmn.layers.attention_gru_cell import AttentionGRUCell
 
 _STEPS_IN_A_TURN = 4
 
 
 class GatedRNN(keras.layers.RNN):
-    """Repeats `gru_step` over projected inputs. Without an update gate, this is the attention GRU.
+    """Runs an `AttentionGRUCell` over inputs that the caller has already projected.
+
+    Projecting outside the loop is one large product, which all of a memory's passes can share.
 
     When one story is answered, a loop's bookkeeping costs more than a step does. So outside
     training, each turn of the loop takes several steps.
@@ -20,11 +22,13 @@ class GatedRNN(keras.layers.RNN):
     """
 
     def __init__(
-        self, units: int, has_update_gate: bool, kernel_regularizer: Any, **kwargs: Any
+        self, units: int, update_gate: bool, kernel_regularizer: Any, **kwargs: Any
     ) -> None:
-        self.input_size = (3 if has_update_gate else 2) * units
-        cell = _Cell(units, self.input_size, kernel_regularizer, dtype=kwargs.get("dtype"))
+        cell = _ProjectedCell(
+            units, kernel_regularizer, update_gate=update_gate, dtype=kwargs.get("dtype")
+        )
         super().__init__(cell, **kwargs)
+        self.build((None, None, cell.projected_size + 1))
 
     def call(self, sequences: Any, training: bool | None = None) -> Any:
         if training:
@@ -38,24 +42,12 @@ class GatedRNN(keras.layers.RNN):
         return ops.reshape(states, (batch, -1, self.cell.state_size))[:, :time]
 
 
-class _Cell(keras.layers.Layer):
-    """Takes as many steps as its input holds side by side, and outputs the state after each."""
+class _ProjectedCell(AttentionGRUCell):
+    """The cell without its projection. It takes as many steps as its input holds side by side."""
 
-    def __init__(self, units: int, input_size: int, kernel_regularizer: Any, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.state_size = units
-        self.kernel = self.add_weight(
-            name="kernel",
-            shape=(units, input_size),
-            initializer="glorot_uniform",
-            regularizer=kernel_regularizer,
-        )
-        self.built = True
+    def build(self, input_shape: Any) -> None:
+        self._add_recurrent_kernel()
 
     def call(self, inputs: Any, states: Any) -> tuple[Any, list[Any]]:
-        kernel, (state,), outputs = ops.copy(self.kernel), states, []
-        count = inputs.shape[-1] // (kernel.shape[1] + 1)
-        for step in ops.split(inputs, count, -1) if count > 1 else [inputs]:
-            state = gru_step(step, state, kernel)
-            outputs.append(state)
-        return ops.concatenate(outputs, -1), [state]
+        count = inputs.shape[-1] // (self.projected_size + 1)
+        return self._advance(ops.split(inputs, count, -1) if count > 1 else [inputs], states)

@@ -3,7 +3,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_dmn.layers.base import Projection
+from keras_dmn.layers.base import projection
 from keras_dmn.layers.gated_rnn import GatedRNN
 
 
@@ -23,11 +23,14 @@ class SkippingGRU(keras.layers.Layer):
         self.go_backwards = go_backwards
 
     def build(self, steps_shape: Any) -> None:
-        shared = {"kernel_regularizer": self.kernel_regularizer, "dtype": self.dtype_policy}
-        self.project = Projection(3 * self.units, **shared)
-        self.project.build(steps_shape)
-        self.rnn = GatedRNN(self.units, has_update_gate=True, return_sequences=True, **shared)
-        self.rnn.build((None, None, 3 * self.units + 1))
+        self.project = projection(self, steps_shape[-1], 3 * self.units)
+        self.rnn = GatedRNN(
+            self.units,
+            update_gate=True,
+            kernel_regularizer=self.kernel_regularizer,
+            return_sequences=True,
+            dtype=self.dtype_policy,
+        )
 
     def call(self, steps: Any, is_real: Any) -> Any:
         steps = ops.concatenate([self.project(steps), is_real], -1)

@@ -4,7 +4,7 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
-from keras_dmn.layers.base import MASKED_LOGIT, ExplicitMaskLayer, Projection, weights_from
+from keras_dmn.layers.base import MASKED_LOGIT, ExplicitMaskLayer, projection, weights_from
 from keras_dmn.layers.decoder import State
 
 
@@ -34,8 +34,8 @@ class TagDecoder(ExplicitMaskLayer):
         self.vocabulary_size = arguments.positive("vocabulary_size", vocabulary_size)
 
     def build(self, memories_shape: Any, facts_shape: Any) -> None:
-        self.classifier = Projection(self.vocabulary_size, dtype=self.dtype_policy)
-        self.classifier.build((None, memories_shape[-1] + facts_shape[-1]))
+        both = memories_shape[-1] + facts_shape[-1]
+        self.classifier = projection(self, both, self.vocabulary_size)
 
     def call(self, memories: Any, facts: Any, mask: Any = None) -> State:
         logits = ops.cast(self.classifier(ops.concatenate([facts, memories], -1)), "float32")

@@ -4,7 +4,7 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments, trees
-from keras_dmn.layers.base import ExplicitMaskLayer, Projection, has_fixed_shapes, weights_from
+from keras_dmn.layers.base import ExplicitMaskLayer, has_fixed_shapes, projection, weights_from
 from keras_dmn.layers.distinct_sentences import distinct_rows
 
 
@@ -55,12 +55,12 @@ class TreeLSTM(ExplicitMaskLayer):
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
 
     def build(self, words_shape: Any) -> None:
-        shared = {"kernel_regularizer": self.kernel_regularizer, "dtype": self.dtype_policy}
-        self.gates = Projection(3 * self.units, **shared)
+        both = words_shape[-1] + self.units
+        self.gates = projection(self, both, 3 * self.units)
         # An open forget gate lets the deepest words reach the root from the start.
-        self.forget = Projection(self.units, "sigmoid", bias_initializer="ones", **shared)
-        for projection in (self.gates, self.forget):
-            projection.build((None, words_shape[-1] + self.units))
+        self.forget = projection(
+            self, both, self.units, activation="sigmoid", bias_initializer="ones"
+        )
 
     def call(self, words: Any, heads: Any, mask: Any = None, ids: Any = None) -> Any:
         if hasattr(heads, "row_splits"):

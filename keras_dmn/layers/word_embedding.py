@@ -4,7 +4,7 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
-from keras_dmn.layers.base import Projection
+from keras_dmn.layers.base import projection
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
@@ -53,8 +53,7 @@ class WordEmbedding(keras.layers.Layer):
             trainable=not self.freeze,
         )
         if self.table_units:
-            self.project = Projection(self.units, use_bias=False, dtype=self.dtype_policy)
-            self.project.build((None, self.table_units))
+            self.project = projection(self, self.table_units, self.units, use_bias=False)
 
     def call(self, ids: Any, training: bool | None = None) -> Any:
         rows = ops.minimum(ids, self.vocabulary_size)

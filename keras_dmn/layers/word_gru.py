@@ -4,7 +4,7 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
-from keras_dmn.layers.base import ExplicitMaskLayer, Projection, weights_from
+from keras_dmn.layers.base import ExplicitMaskLayer, projection, weights_from
 from keras_dmn.layers.skipping_gru import SkippingGRU
 
 
@@ -46,8 +46,7 @@ class WordGRU(ExplicitMaskLayer):
         if self.bidirectional:
             self.backward_gru = SkippingGRU(self.units, go_backwards=True, **shared)
             self.backward_gru.build((None, None, input_shape[-1]))
-            self.merge = Projection(self.units, **shared)
-            self.merge.build((None, 2 * self.units))
+            self.merge = projection(self, 2 * self.units, self.units)
 
     def call(self, words: Any, mask: Any = None) -> Any:
         batch, shape = ops.shape(words)[0], (*ops.shape(words)[:-1], self.units)

@@ -1,9 +1,10 @@
 """The original DMN's layers on padded batches, against the equations on each example alone."""
 
+import keras
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from reference import dense, gru, gru_step, keras_gru_step, run, sigmoid, softmax, value
+from reference import dense, gru, gru_step, keras_gru_step, randomize, run, sigmoid, softmax, value
 
 from keras_dmn import layers
 from keras_dmn.training.gate_loss import gate_loss
@@ -58,6 +59,19 @@ def test_nine_features_gate_an_episode_gru(rng, bidirectional):
                 e = np.concatenate([e, backward])
             m = keras_gru_step(layer.memory_gru, e, m)
         assert_allclose(memories[row], m, atol=1e-4)
+
+
+@pytest.mark.parametrize("backward", [False, True])
+def test_the_public_cell_reads_a_gated_episode_too(rng, backward):
+    layer = layers.EpisodicMemory(UNITS, 1, "gated_gru", bidirectional=True)
+    layer.build(FACTS.shape, QUESTIONS.shape)
+    randomize(layer, rng)
+    cell, gates = layer.episode_cell(backward), rng.random(7)
+    assert layers.AttentionGRUCell.from_config(cell.get_config()).update_gate
+    forward_parts = layer.project, layer.attention_gru
+    parts = (layer.backward_project, layer.backward_gru) if backward else forward_parts
+    (found,) = keras.layers.RNN(cell)(np.column_stack([FACTS[0], gates])[None])
+    assert_allclose(found, episode(*parts, FACTS[0], gates), atol=1e-5)
 
 
 def test_reading_stops_at_the_end_of_passes_fact(rng):

@@ -7,6 +7,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 from reference import dense, gru, keras_gru_step, randomize, relu, run, sigmoid, softmax, value
 
+import keras_dmn
 from keras_dmn import layers
 from keras_dmn.layers.gru_step import gru_step
 
@@ -91,6 +92,39 @@ def test_attention_gru_cell_in_a_saved_rnn(steps, rng, tmp_path):
         )
 
 
+def test_an_rnn_of_the_cell_gives_a_models_episodes(rng, monkeypatch):
+    model, episodes = keras_dmn.DMNPlus(vocabulary_size=9, units=UNITS, passes=2), []
+    (memory,) = (layer for layer in model.layers if isinstance(layer, layers.EpisodicMemory))
+    randomize(memory, rng)
+    assert isinstance(memory.attention_gru.cell, layers.AttentionGRUCell)
+
+    seen, reader = [], memory._reader
+
+    def watched_reader(facts):
+        seen.append(facts)
+        return lambda gates: episodes.append(reader(facts)(gates)) or episodes[-1]
+
+    monkeypatch.setattr(memory, "_reader", watched_reader)
+    story = rng.integers(1, 9, (3, 7, 2)) * MASK[..., None]
+    attention = model({"story": story, "question": story[:, 0]})["attention"].numpy()
+    rnn = keras.layers.RNN(memory.episode_cell())
+    for gates, episode in zip(attention.swapaxes(0, 1), episodes, strict=True):
+        assert np.abs(episode).max() > 0.05
+        assert_allclose(rnn(np.dstack([seen[0], gates])), episode, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "options, backward", [({"episode": "weighted_sum"}, False), ({"bidirectional": False}, True)]
+)
+def test_a_memory_says_when_it_has_no_such_cell(options, backward):
+    layer = layers.EpisodicMemory(UNITS, **options)
+    with pytest.raises(ValueError, match="built=False"):
+        layer.episode_cell()
+    layer.build((None, None, UNITS), (None, UNITS))
+    with pytest.raises(ValueError, match="Only a built memory whose episode is a GRU"):
+        layer.episode_cell(backward)
+
+
 @pytest.mark.parametrize("blocks", [2, 3])
 def test_the_written_out_gradient_matches_finite_differences(rng, blocks):
     shapes = [(3, blocks * UNITS + 1), (3, UNITS), (UNITS, blocks * UNITS)]
@@ -116,7 +150,7 @@ def test_episodic_memory_attends_over_each_storys_own_facts(steps, rng, episode,
             if episode == "weighted_sum":
                 c = g @ f
             else:
-                c = attention_gru(layer.project, layer.attention_gru.cell.kernel, f, g)
+                c = attention_gru(layer.project, layer.attention_gru.cell.recurrent_kernel, f, g)
             if update == "gru":
                 m = keras_gru_step(layer.memory_gru, c, m)
             else:
