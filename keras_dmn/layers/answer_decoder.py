@@ -73,14 +73,19 @@ class AnswerDecoder(Decoder):
             self.query = projection(self, units, facts_shape[-1] + 1, use_bias=False)
             self.combine = projection(self, units + facts_shape[-1], units, activation="tanh")
 
-    def call(self, memory: Any, question: Any, facts: Any = None, mask: Any = None) -> State:
+    def call(
+        self,
+        memory: Any,
+        question: Any,
+        facts: Any = None,
+        mask: Any = None,
+        facts_mask: Any = None,
+    ) -> State:
         state = {"memory": memory, "question": question}
         if facts is None:
             return state
+        mask = facts_mask if mask is None else mask
         return state | {"facts": facts, "is_fact": weights_from(mask, facts)}
-
-    def compute_mask(self, *_: Any) -> None:
-        return None
 
     def _start(self, state: State) -> Carry:
         return state["memory"], ops.array(0, "int32")

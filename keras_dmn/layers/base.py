@@ -12,10 +12,24 @@ MASKED_LOGIT = -3e4
 
 
 class ExplicitMaskLayer(keras.layers.Layer):
-    """A layer that takes its mask as an argument and attaches none to its output."""
+    """A layer that may be given a mask, and attaches none to its output.
 
-    def compute_mask(self, *_: Any) -> None:
+    Keras fills `mask` in only where `call` gets one tensor. With several, it hands over the mask of
+    `facts` as `facts_mask`, so such a layer takes both, and prefers the caller's own `mask`.
+    """
+
+    def compute_mask(self, *_: Any) -> Any:
         return None
+
+
+class SentenceEncoder(keras.layers.Layer):
+    """A layer that turns words into sentences, and a mask of words into a mask of sentences."""
+
+    def compute_mask(self, words: Any, mask: Any = None) -> Any:
+        # One vector for each example needs no mask, and a ragged tensor has no padding.
+        if mask is None or len(mask.shape) < 3 or is_ragged(words):
+            return None
+        return ops.any(mask, axis=-1)
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
@@ -38,6 +52,11 @@ def has_fixed_shapes() -> bool:
     if keras.backend.backend() != "tensorflow":
         return keras.backend.backend() == "jax"
     return internals.is_inside_xla()
+
+
+def is_ragged(tensor: Any) -> bool:
+    """Whether `tensor` is TensorFlow's `RaggedTensor`, or stands for one in a functional model."""
+    return hasattr(tensor, "row_splits") or getattr(tensor, "ragged", False)
 
 
 def weights_from(mask: Any, inputs: Any) -> Any:

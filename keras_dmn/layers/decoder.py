@@ -4,13 +4,13 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
-from keras_dmn.layers.base import MASKED_LOGIT
+from keras_dmn.layers.base import MASKED_LOGIT, ExplicitMaskLayer
 
 State = dict[str, Any]
 Carry = tuple[Any, ...]
 
 
-class Decoder(keras.layers.Layer):
+class Decoder(ExplicitMaskLayer):
     """Scores a given answer, or writes the likeliest one a word at a time.
 
     Calling a decoder only gathers the `state` that `score` and `generate` start from, so a model's

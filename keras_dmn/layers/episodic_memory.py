@@ -124,7 +124,10 @@ class EpisodicMemory(ExplicitMaskLayer):
                 for _ in range(self.passes)
             ]
 
-    def call(self, facts: Any, question: Any, mask: Any = None) -> tuple[Any, ...]:
+    def call(
+        self, facts: Any, question: Any, mask: Any = None, facts_mask: Any = None
+    ) -> tuple[Any, ...]:
+        mask = facts_mask if mask is None else mask
         is_fact = ops.cast(ops.squeeze(weights_from(mask, facts), -1), "float32")
         if self.end_of_passes:
             facts = ops.concatenate([ops.zeros_like(facts[:, :1]) + self.end_fact, facts], 1)
@@ -235,7 +238,7 @@ class EpisodicMemory(ExplicitMaskLayer):
             return self.memory_gru(episode, [memory])[0]
         return self.updates[number](ops.concatenate([memory, episode, question], -1))
 
-    def compute_output_spec(self, facts: Any, question: Any, mask: Any = None) -> tuple[Any, ...]:
+    def compute_output_spec(self, facts: Any, *_: Any, **__: Any) -> tuple[Any, ...]:
         batch, sentences, _ = facts.shape
         scores = keras.KerasTensor((batch, self.passes, sentences and sentences + 1), "float32")
         return memory_output_spec(self, facts) + (scores,) * self.end_of_passes

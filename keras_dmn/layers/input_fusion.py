@@ -3,12 +3,12 @@ from typing import Any
 import keras
 
 from keras_dmn import arguments
-from keras_dmn.layers.base import ExplicitMaskLayer, weights_from
+from keras_dmn.layers.base import weights_from
 from keras_dmn.layers.skipping_gru import SkippingGRU
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
-class InputFusion(ExplicitMaskLayer):
+class InputFusion(keras.layers.Layer):
     """Lets neighbouring sentences inform each other, which turns them into facts.
 
         F_i = forward GRU_i + backward GRU_i
@@ -31,6 +31,7 @@ class InputFusion(ExplicitMaskLayer):
 
     def __init__(self, units: int, kernel_regularizer: Any = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.supports_masking = True
         self.units = arguments.positive("units", units)
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
 

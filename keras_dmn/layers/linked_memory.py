@@ -72,8 +72,15 @@ class LinkedMemory(ExplicitMaskLayer):
             self.send = [small_projection(self, roles_shape[-1], links) for _ in self.steps[1:]]
 
     def call(
-        self, facts: Any, question: Any, roles: Any, matches: Matches, mask: Any = None
+        self,
+        facts: Any,
+        question: Any,
+        roles: Any,
+        matches: Matches,
+        mask: Any = None,
+        facts_mask: Any = None,
     ) -> tuple[Any, Any]:
+        mask = facts_mask if mask is None else mask
         is_fact = ops.cast(weights_from(mask, facts), "float32")
         rarity = ops.divide_no_nan(1.0, count_mentions(matches["story"], matches, "float32"))
         is_word = ops.expand_dims(ops.cast(matches["story"] > 0, "float32"), -1)
@@ -116,7 +123,7 @@ def _walk(word_weights: Any, unread: Any, is_fact: Any) -> Any:
     return reach * (ops.sum(is_fact, 1, keepdims=True) / (ops.sum(reach, 1, keepdims=True) + 1e-6))
 
 
-class _Pass(keras.layers.Layer):
+class _Pass(ExplicitMaskLayer):
     """Opens two gates and updates the memory. It casts its own inputs, to keep gates in float32."""
 
     def __init__(self, units: int, history_size: int, walk: bool, **kwargs: Any) -> None:

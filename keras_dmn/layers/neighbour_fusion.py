@@ -3,11 +3,11 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_dmn.layers.base import ExplicitMaskLayer, normalization, small_projection, weights_from
+from keras_dmn.layers.base import normalization, small_projection, weights_from
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
-class NeighbourFusion(ExplicitMaskLayer):
+class NeighbourFusion(keras.layers.Layer):
     """Turns sentences into facts without a loop: each sees only its two neighbours.
 
         f_i ← f_i + ReLU(W [f_i−1; f_i; f_i+1] + b)
@@ -36,6 +36,9 @@ class NeighbourFusion(ExplicitMaskLayer):
         padded = ops.pad(facts, [(0, 0), (1, 1), (0, 0)])
         facts += ops.relu(self.mix(ops.concatenate([padded[:, :-2], facts, padded[:, 2:]], -1)))
         return self.normalize(facts + self.narrow(self.value(facts) * self.gate(facts))) * is_real
+
+    def compute_mask(self, sentences: Any, mask: Any = None) -> Any:
+        return mask
 
     def compute_output_shape(self, input_shape: Any) -> Any:
         return input_shape

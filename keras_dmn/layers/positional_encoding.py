@@ -3,11 +3,11 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_dmn.layers.base import ExplicitMaskLayer, weights_from
+from keras_dmn.layers.base import SentenceEncoder, is_ragged, weights_from
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
-class PositionalEncoding(ExplicitMaskLayer):
+class PositionalEncoding(SentenceEncoder):
     """Sums a sentence's word vectors, each weighted by its place in the sentence.
 
         f = Σ_j l_j ∘ w_j,    l_jd = (1 − j/M) − (d/D)(1 − 2j/M)
@@ -24,6 +24,8 @@ class PositionalEncoding(ExplicitMaskLayer):
     """
 
     def call(self, words: Any, mask: Any = None) -> Any:
+        if is_ragged(words):
+            return self._from_ragged(words, mask)
         is_word = ops.cast(ops.squeeze(weights_from(mask, words), -1), "float32")
         place = ops.cumsum(is_word, -1) / ops.maximum(ops.sum(is_word, -1, keepdims=True), 1)
         # Two weighted sums of the words give f, so that l itself is never formed.
@@ -31,6 +33,24 @@ class PositionalEncoding(ExplicitMaskLayer):
         level, slope = ops.unstack(ops.matmul(ops.cast(weights, words.dtype), words), 2, -2)
         size = words.shape[-1]
         return level - slope * ops.cast(ops.arange(1, size + 1) / size, words.dtype)
+
+    def _from_ragged(self, words: Any, mask: Any) -> Any:
+        if words.shape[-1] is None:
+            raise ValueError(
+                "The last axis of `words` holds the vectors, so it must not be ragged. Give the "
+                f"tensor a lower `ragged_rank`. Received: words of shape {words.shape}"
+            )
+        if mask is None:
+            mask = words.with_flat_values(ops.ones_like(words.flat_values[:, 0], "bool"))
+        if words.ragged_rank > 1:
+            return words.with_values(self._from_ragged(words.values, mask.values))
+        return self.call(words.to_tensor(), mask.to_tensor())
+
+    def compute_output_spec(self, words: Any, mask: Any = None) -> Any:
+        if words.ragged:
+            self.supports_jit = False
+        shape = self.compute_output_shape(words.shape)
+        return keras.KerasTensor(shape, self.compute_dtype, ragged=words.ragged and len(shape) > 2)
 
     def compute_output_shape(self, input_shape: Any) -> tuple[Any, ...]:
         return (*input_shape[:-2], input_shape[-1])

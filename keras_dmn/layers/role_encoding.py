@@ -4,11 +4,11 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
-from keras_dmn.layers.base import ExplicitMaskLayer, small_projection, weights_from
+from keras_dmn.layers.base import small_projection, weights_from
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
-class RoleEncoding(ExplicitMaskLayer):
+class RoleEncoding(keras.layers.Layer):
     """Describes each word by itself and by what stands on either side of it.
 
         role_j = ReLU(W [w_j; (Σ_{k<j} w_k − Σ_{k>j} w_k) / 2] + U Σ_k w_k / 2 + b)
@@ -29,6 +29,7 @@ class RoleEncoding(ExplicitMaskLayer):
 
     def __init__(self, units: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.supports_masking = True
         self.units = arguments.positive("units", units)
 
     def build(self, input_shape: Any) -> None:

@@ -1,13 +1,12 @@
 from typing import Any
 
-import keras
 from keras import ops
 
-from keras_dmn.layers.base import projection
+from keras_dmn.layers.base import ExplicitMaskLayer, projection
 from keras_dmn.layers.gated_rnn import GatedRNN
 
 
-class SkippingGRU(keras.layers.Layer):
+class SkippingGRU(ExplicitMaskLayer):
     """A GRU that passes over padding by closing its update gate, which is cheaper than masking.
 
     Shapes:

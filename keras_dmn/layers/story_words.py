@@ -3,11 +3,11 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_dmn.layers.base import ExplicitMaskLayer, has_fixed_shapes
+from keras_dmn.layers.base import has_fixed_shapes
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
-class StoryWords(ExplicitMaskLayer):
+class StoryWords(keras.layers.Layer):
     """Makes each word of a story a sentence of its own, with all padding after the last.
 
     Shapes:
@@ -19,7 +19,12 @@ class StoryWords(ExplicitMaskLayer):
         words = StoryWords()(story, mask=story > 0)
     """
 
-    def call(self, values: Any, mask: Any) -> Any:
+    def call(self, values: Any, mask: Any = None) -> Any:
+        if mask is None:
+            raise ValueError(
+                "StoryWords needs a mask to tell words from padding, such as `mask=story > 0`. "
+                "Received: mask=None"
+            )
         batch, inner = ops.shape(values)[0], values.shape[3:]
         is_padding = ops.reshape(1 - ops.cast(mask, "int32"), (batch, -1))
         size = ops.shape(is_padding)[1]
@@ -29,5 +34,13 @@ class StoryWords(ExplicitMaskLayer):
         order += size * ops.expand_dims(ops.arange(batch, dtype="int32"), 1)
         return ops.expand_dims(ops.take(ops.reshape(values, (-1, *inner)), order, axis=0), 2)
 
-    def compute_output_spec(self, values: Any, mask: Any) -> Any:
+    def compute_mask(self, values: Any, mask: Any = None) -> Any:
+        if mask is None:
+            return None
+        # The mask moves as the words do.
+        if keras.backend.is_keras_tensor(mask):
+            return self.compute_output_spec(mask)
+        return self.call(mask, mask)
+
+    def compute_output_spec(self, values: Any, mask: Any = None) -> Any:
         return keras.KerasTensor((values.shape[0], None, 1, *values.shape[3:]), values.dtype)

@@ -37,7 +37,8 @@ class TagDecoder(ExplicitMaskLayer):
         both = memories_shape[-1] + facts_shape[-1]
         self.classifier = projection(self, both, self.vocabulary_size)
 
-    def call(self, memories: Any, facts: Any, mask: Any = None) -> State:
+    def call(self, memories: Any, facts: Any, mask: Any = None, facts_mask: Any = None) -> State:
+        mask = facts_mask if mask is None else mask
         logits = ops.cast(self.classifier(ops.concatenate([facts, memories], -1)), "float32")
         return {
             "logits": ops.where(ops.arange(self.vocabulary_size) > 0, logits, MASKED_LOGIT),
@@ -58,7 +59,7 @@ class TagDecoder(ExplicitMaskLayer):
         tags = ops.where(state["is_word"], ops.cast(ops.argmax(state["logits"], -1), "int32"), 0)
         return tags, ops.exp(ops.sum(best, 1))
 
-    def compute_output_spec(self, memories: Any, facts: Any, mask: Any = None) -> State:
+    def compute_output_spec(self, memories: Any, facts: Any, *_: Any, **__: Any) -> State:
         return {
             "logits": keras.KerasTensor((*facts.shape[:2], self.vocabulary_size), "float32"),
             "is_word": keras.KerasTensor(facts.shape[:2], "bool"),

@@ -4,12 +4,18 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments, trees
-from keras_dmn.layers.base import ExplicitMaskLayer, has_fixed_shapes, projection, weights_from
+from keras_dmn.layers.base import (
+    SentenceEncoder,
+    has_fixed_shapes,
+    is_ragged,
+    projection,
+    weights_from,
+)
 from keras_dmn.layers.distinct_sentences import distinct_rows
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
-class TreeLSTM(ExplicitMaskLayer):
+class TreeLSTM(SentenceEncoder):
     """Encodes each sentence as the state of its dependency tree's root.
 
         s = Σ_k h_k over a word's children
@@ -62,9 +68,12 @@ class TreeLSTM(ExplicitMaskLayer):
             self, both, self.units, activation="sigmoid", bias_initializer="ones"
         )
 
-    def call(self, words: Any, heads: Any, mask: Any = None, ids: Any = None) -> Any:
-        if hasattr(heads, "row_splits"):
+    def call(
+        self, words: Any, heads: Any, mask: Any = None, ids: Any = None, words_mask: Any = None
+    ) -> Any:
+        if is_ragged(heads):
             return self._from_ragged(words, heads, ids)
+        mask = words_mask if mask is None else mask
         outer, width = ops.shape(heads)[:-1], ops.shape(heads)[-1]
         is_word = ops.reshape(weights_from(mask, words) > 0, (-1, width))
         words = ops.reshape(words, (-1, width, words.shape[-1]))
@@ -135,7 +144,7 @@ class TreeLSTM(ExplicitMaskLayer):
         h = ops.sigmoid(o) * ops.tanh(c)
         return ops.concatenate([h, self.forget(ops.concatenate([parents, h], -1)) * c], -1)
 
-    def compute_output_spec(self, words: Any, heads: Any, mask: Any = None, ids: Any = None) -> Any:
+    def compute_output_spec(self, words: Any, heads: Any, *_: Any, **__: Any) -> Any:
         if heads.ragged:
             self.supports_jit = False
         shape = (*words.shape[:-2], self.units)

@@ -33,6 +33,7 @@ class WordEmbedding(keras.layers.Layer):
         table_units: int | None = None,
         freeze: bool = False,
         word_dropout: float = 0.0,
+        mask_zero: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -41,6 +42,7 @@ class WordEmbedding(keras.layers.Layer):
         self.regularizer = keras.regularizers.get(regularizer)
         self.table_units, self.freeze = table_units, freeze
         self.word_dropout = arguments.fraction("word_dropout", word_dropout)
+        self.mask_zero = mask_zero
         if word_dropout:
             self.seed_generator = keras.random.SeedGenerator()
 
@@ -65,6 +67,9 @@ class WordEmbedding(keras.layers.Layer):
             vectors = self.project(vectors)
         return vectors * ops.expand_dims(ops.cast(ids > 0, vectors.dtype), -1)
 
+    def compute_mask(self, ids: Any, mask: Any = None) -> Any:
+        return ops.greater(ids, 0) if self.mask_zero else None
+
     def compute_output_shape(self, input_shape: Any) -> tuple[Any, ...]:
         return (*input_shape, self.units)
 
@@ -76,4 +81,5 @@ class WordEmbedding(keras.layers.Layer):
             "table_units": self.table_units,
             "freeze": self.freeze,
             "word_dropout": self.word_dropout,
+            "mask_zero": self.mask_zero,
         }

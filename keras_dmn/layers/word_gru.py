@@ -4,12 +4,12 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
-from keras_dmn.layers.base import ExplicitMaskLayer, projection, weights_from
+from keras_dmn.layers.base import SentenceEncoder, projection, weights_from
 from keras_dmn.layers.skipping_gru import SkippingGRU
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
-class WordGRU(ExplicitMaskLayer):
+class WordGRU(SentenceEncoder):
     """Runs a GRU over words, and gives its state at the end of a question or of each sentence.
 
     In a story the state runs on from one sentence to the next. This is how the original DMN reads

@@ -4,12 +4,12 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
-from keras_dmn.layers.base import ExplicitMaskLayer, normalization, small_projection
+from keras_dmn.layers.base import normalization, small_projection
 from keras_dmn.layers.word_matching import Matches, count_mentions, share, take_rows
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
-class WordLinks(ExplicitMaskLayer):
+class WordLinks(keras.layers.Layer):
     """Marks each sentence with how its words recur in the question and around it in the story.
 
         asked_j = 2 · mean of (1 + S role) over word j's occurrences in the question / n_j
@@ -63,6 +63,9 @@ class WordLinks(ExplicitMaskLayer):
     def _from_mention(self, sent: Any, places: Any) -> Any:
         sent = ops.reshape(1 + sent, (ops.shape(sent)[0], -1, self.channels))
         return take_rows(ops.pad(sent, [(0, 0), (1, 0), (0, 0)]), places)
+
+    def compute_mask(self, sentences: Any, mask: Any = None) -> tuple[Any, None]:
+        return mask, None
 
     def compute_output_spec(
         self, sentences: Any, roles: Any, question_roles: Any, matches: Matches

@@ -4,11 +4,11 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
-from keras_dmn.layers.base import ExplicitMaskLayer, weights_from
+from keras_dmn.layers.base import weights_from
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
-class WordwiseMemory(ExplicitMaskLayer):
+class WordwiseMemory(keras.layers.Layer):
     """Runs a memory once for each word, which starts from that word's fact plus the question.
 
     Each run reads the facts within `reach` words of its own, so the cost grows only in step with
@@ -38,7 +38,10 @@ class WordwiseMemory(ExplicitMaskLayer):
         _, attention = self.memory(facts, keras.KerasTensor((None, question_shape[-1])), mask=mask)
         self.passes = attention.shape[1]
 
-    def call(self, facts: Any, question: Any, mask: Any = None) -> tuple[Any, Any]:
+    def call(
+        self, facts: Any, question: Any, mask: Any = None, facts_mask: Any = None
+    ) -> tuple[Any, Any]:
+        mask = facts_mask if mask is None else mask
         batch, count, units = ops.shape(facts)
         reach, span = self.reach, 2 * self.reach + 1
         is_word = weights_from(mask, facts)
@@ -60,7 +63,10 @@ class WordwiseMemory(ExplicitMaskLayer):
         attention = ops.swapaxes(attention, 1, 2)[..., reach:-reach]
         return ops.reshape(memories, (batch, count, units)), attention
 
-    def compute_output_spec(self, facts: Any, question: Any, mask: Any = None) -> tuple[Any, Any]:
+    def compute_mask(self, facts: Any, mask: Any = None) -> tuple[Any, None]:
+        return mask, None
+
+    def compute_output_spec(self, facts: Any, *_: Any, **__: Any) -> tuple[Any, Any]:
         batch, count, _ = facts.shape
         attention = keras.KerasTensor((batch, self.passes, count), "float32")
         return keras.KerasTensor(facts.shape, self.compute_dtype), attention

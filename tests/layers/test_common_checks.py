@@ -36,7 +36,12 @@ CASES = [
     ),
     (layers.AnswerDecoder, {"vocabulary_size": 5, "max_words": 3, **L2}, [VECTOR, VECTOR], None),
     (layers.AnswerDecoder, {"vocabulary_size": 5}, [VECTOR, VECTOR, FACTS], IS_FACT),
-    (layers.WordEmbedding, {"vocabulary_size": 5, "units": 8, "table_units": 3}, [STORY], None),
+    (
+        layers.WordEmbedding,
+        {"vocabulary_size": 5, "units": 8, "table_units": 3, "mask_zero": True},
+        [STORY],
+        None,
+    ),
     (layers.WordGRU, {"units": 6, "bidirectional": True}, [WORDS], IS_WORD),
     (
         layers.EpisodicMemory,
@@ -115,9 +120,98 @@ def test_mixed_precision_stays_close(layer_class, options, inputs, mask, policy)
         np.testing.assert_allclose(keras.ops.cast(output, "float32"), wanted, atol=0.15)
 
 
+class Masked(keras.layers.Layer):
+    """Attaches a mask to a tensor, as an `Embedding` with `mask_zero` does."""
+
+    def __init__(self, mask):
+        super().__init__()
+        self.mask = keras.ops.convert_to_tensor(mask)
+
+    def call(self, values):
+        return keras.ops.copy(values)
+
+    def compute_mask(self, *_):
+        return self.mask
+
+
+class MaskOf(keras.layers.Layer):
+    """Tells which mask the next layer gets."""
+
+    def call(self, values, mask=None):
+        return None if mask is None else np.asarray(mask).tolist()
+
+    def compute_mask(self, *_):
+        return None
+
+
+# The mask of each layer's first output. Every other output has none.
+HANDED_ON = {
+    layers.PositionalEncoding: IS_FACT,
+    layers.WordGRU: IS_FACT,
+    layers.TreeLSTM: IS_FACT,
+    layers.RoleEncoding: IS_WORD,
+    layers.InputFusion: IS_FACT,
+    layers.NeighbourFusion: IS_FACT,
+    layers.WordwiseMemory: IS_FACT,
+    layers.StoryWords: np.arange(5)[None, :, None] < np.array([5, 4])[:, None, None],
+}
+MASKED_CASES = [case for case in CASES if case[3] is not None]
+
+
+@pytest.mark.parametrize(
+    "layer_class, options, inputs, mask", MASKED_CASES, ids=[c[0].__name__ for c in MASKED_CASES]
+)
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_an_attached_mask_is_used_and_handed_on(layer_class, options, inputs, mask):
+    def with_attached(attached):
+        is_padded = [x is FACTS or (n == 0 and x is not VECTOR) for n, x in enumerate(inputs)]
+        pairs = zip(tensors(inputs), is_padded, strict=True)
+        return [Masked(attached)(x) if has_padding else x for x, has_padding in pairs]
+
+    layer = layer_class(**options)
+    expected = call(layer, tensors(inputs), mask)
+    attached = call(layer, with_attached(mask), None)
+    overruled = call(layer, with_attached(np.ones_like(mask)), mask)
+    for outputs in (attached, overruled):
+        for output, wanted in zip(outputs, expected, strict=True):
+            np.testing.assert_array_equal(output, wanted)
+        if layer_class in HANDED_ON:
+            assert MaskOf()(outputs.pop(0)) == HANDED_ON[layer_class].tolist()
+        if layer_class is not layers.AnswerDecoder:  # Its state holds the facts themselves.
+            assert all(MaskOf()(output) is None for output in outputs)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_word_links_hands_on_the_mask_of_the_sentences():
+    masked = Masked(IS_FACT)(FACTS), Masked(IS_WORD)(WORDS)
+    sentences, _ = layers.WordLinks(4)(*masked, ASKED, MATCHES)
+    assert MaskOf()(sentences) == IS_FACT.tolist()
+
+
+def test_word_embedding_attaches_a_mask_only_if_asked():
+    assert MaskOf()(layers.WordEmbedding(5, 8)(STORY)) is None
+    assert MaskOf()(layers.WordEmbedding(5, 8, mask_zero=True)(STORY)) == IS_WORD.tolist()
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_saved_model_with_a_masking_embedding_ignores_padding(tmp_path):
+    story, asked = keras.Input((None, None), dtype="int32"), keras.Input((None,), dtype="int32")
+    embed, encode = keras.layers.Embedding(10, 8, mask_zero=True), layers.PositionalEncoding()
+    facts = layers.NeighbourFusion()(encode(embed(story)))
+    outputs = layers.EpisodicMemory(8, 1, "weighted_sum")(facts, encode(embed(asked)))
+    keras.Model([story, asked], outputs).save(tmp_path / "masked.keras")
+    model = keras.saving.load_model(tmp_path / "masked.keras")
+
+    memory, attention = model([STORY[1:], QUESTION[1:, :1]])
+    padded = model.predict_on_batch([np.pad(STORY[1:], [(0, 0), (0, 3), (0, 2)]), QUESTION[1:]])
+    np.testing.assert_allclose(padded[0], memory, atol=1e-6)
+    np.testing.assert_allclose(padded[1], np.pad(attention, [(0, 0), (0, 0), (0, 3)]), atol=1e-6)
+
+
 @pytest.mark.parametrize(
     "build, message",
     [
+        (lambda: layers.StoryWords()(STORY), "needs a mask.*Received: mask=None"),
         (lambda: layers.InputFusion(0), "positive integer. Received: units=0"),
         (lambda: layers.EpisodicMemory(8, episode="gru"), "one of .* Received: episode='gru'"),
         (

@@ -58,6 +58,27 @@ def test_position_weights_use_the_sentences_own_length(steps):
         assert_allclose(result, expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("mask_zero", [False, True])
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_position_weights_take_ragged_stories(mask_zero):
+    story = tf.ragged.constant([[[1, 2, 3], [4]], [[2, 0, 1]]])
+    embed, layer = (
+        keras.layers.Embedding(5, UNITS, mask_zero=mask_zero),
+        layers.PositionalEncoding(),
+    )
+    ids = story.values.to_tensor(-1)
+    expected = layer(embed(tf.maximum(ids, 0)), mask=ids >= int(mask_zero))
+    assert_allclose(layer(embed(story.values)), expected, atol=1e-6)
+
+    inputs = keras.Input((None, None), dtype="int32", ragged=True)
+    sentences = tf.function(keras.Model(inputs, layer(embed(inputs))))(story)
+    assert sentences.row_lengths().numpy().tolist() == [2, 1]
+    assert_allclose(sentences.values, expected, atol=1e-6)
+    assert not layer.supports_jit
+    with pytest.raises(ValueError, match="must not be ragged"):
+        layers.PositionalEncoding()(tf.ragged.constant([[[1.0, 2.0]]]))
+
+
 @pytest.mark.parametrize("training", [False, True])  # Each has its own loop.
 def test_the_backward_gru_starts_at_the_last_real_sentence(steps, rng, training):
     layer = layers.InputFusion(UNITS)
