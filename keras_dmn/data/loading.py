@@ -69,7 +69,7 @@ def load(
         the keys `story` (a vector of sentences), `question`, `answer`, `supporting` and `task`. It
         also has each of these keys if some example has a value for it: `story_text` (the story as
         it was typed), `answerable`, `other_answers`, `answer_start`, `sentence_headings`,
-        `sentence_paragraphs`, `words`, `heads` and `tags`.
+        `sentence_paragraphs`, `sentiment_classes`, `words`, `heads` and `tags`.
 
     Raises:
         DataError: If the source cannot be used. The message names the file, the line or the

@@ -16,8 +16,9 @@ SPECS = {
     "answer_start": tf.TensorSpec([None], tf.int32),
     "sentence_headings": tf.RaggedTensorSpec([None, None], tf.string),
     "sentence_paragraphs": tf.RaggedTensorSpec([None, None], tf.int32),
+    "sentiment_classes": tf.TensorSpec([None], tf.int32),
 }
-_PER_EXAMPLE = {"story_text": b"", "answerable": True, "answer_start": -1}
+_PER_EXAMPLE = {"story_text": b"", "answerable": True, "answer_start": -1, "sentiment_classes": 0}
 _NO_WORDS = r"[\p{P}\p{M}\p{Z}\p{C}]*"
 
 

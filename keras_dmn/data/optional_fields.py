@@ -1,4 +1,4 @@
-"""Reads the fields that questions about real documents add to an example."""
+"""Reads the fields that only some examples have."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -34,6 +34,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "answer_start": lambda value, _: -1 if (start := whole_number(value)) is None else start,
     "sentence_headings": _texts,
     "sentence_paragraphs": lambda value, name: as_numbers(value, name, "paragraph numbers"),
+    "sentiment_classes": lambda value, _: whole_number(value) or 0,
 }
 OPTIONAL_FIELDS = tuple(_READERS)
 

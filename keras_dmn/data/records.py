@@ -33,6 +33,7 @@ class Record:
     answer_start: int = -1
     sentence_headings: Sequence[bytes] = ()  # One for each sentence, or none at all.
     sentence_paragraphs: Sequence[int] = ()  # The same.
+    sentiment_classes: int = 0  # How many classes its sentiment tree was read with.
 
     @property
     def is_text(self) -> bool:

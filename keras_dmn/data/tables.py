@@ -125,7 +125,8 @@ def _optional(
     records: Sequence[Record], stories: list[Any], story: tf.RaggedTensor
 ) -> dict[str, Any]:
     columns = optional_columns.defaults(story)
-    columns["answerable"] = tf.constant([record.answerable for record in records])
+    for name in ("answerable", "sentiment_classes"):
+        columns[name] = tf.constant([getattr(record, name) for record in records])
     columns["other_answers"] = _ragged([record.other_answers for record in records], tf.string)
     for name, default in PER_SENTENCE.items():
         if any(getattr(record, name) for record in records):

@@ -27,7 +27,7 @@ class Survey:
         self._tight_before: Counter[str] = Counter()
         self._tight_after: Counter[str] = Counter()
         self._questions: set[bytes] = set()
-        self._examples = self._tagged = self._single = 0
+        self._examples = self._tagged = self._single = self._classes = 0
         self._most = {"answer": 1, "supporting": 0}
 
     def add(self, chunk: Chunk) -> None:
@@ -41,6 +41,7 @@ class Survey:
         self._examples += len(chunk)
         self._tagged += int(chunk.is_tagged.sum())
         self._single += int(np.sum(chunk.columns["story"].row_lengths() == 1))
+        self._classes = max(self._classes, int(np.max(chunk.columns["sentiment_classes"])))
         if len(self._questions) < 2:
             self._questions.update(chunk.columns["question"].numpy())
         for name, rows in (chunk.columns | {"answer": words.answer}).items():
@@ -107,6 +108,7 @@ class Survey:
             "single_sentences": self._single >= _SHARE_OF_SINGLE_SENTENCES * self._examples,
             "max_supporting": self._most["supporting"],
             "question": self._only_question(),
+            "classes": self._classes or None,
         }
         return config, np.array([counts[key] for key in vocabulary]), counts.total()
 

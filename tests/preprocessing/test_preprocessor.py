@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from keras_dmn import DataError, Preprocessor
+from keras_dmn import DataError, Preprocessor, load
 
 STORY = ["Ada took the key.", "ADA left"]
 TRAIN = [{"story": STORY, "question": "Who left?", "answer": "Ada"}]
@@ -85,3 +85,10 @@ def test_bad_examples(examples, message):
 def test_config_round_trip(preprocessor):
     copy = keras.saving.deserialize_keras_object(keras.saving.serialize_keras_object(preprocessor))
     assert copy.get_config() == preprocessor.get_config()
+
+
+def test_the_number_of_sentiment_classes_comes_from_how_the_file_was_read(write):
+    path = write("a.txt", "(4 (4 gem))\n(0 (0 dud))\n")  # Neither is neutral.
+    found = [Preprocessor.from_data(load(path, classes=n).shuffle(2)).classes for n in (2, 5, None)]
+    assert found == [2, 5, 5]
+    assert Preprocessor.from_data([TRAIN[0] | {"answer": "neutral"}]).classes is None

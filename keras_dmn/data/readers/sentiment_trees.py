@@ -23,20 +23,25 @@ _CUT = re.compile(r"(?<=\w) (?=\w?'\w)")
 
 def read_sentiment_trees(source: Source) -> Iterator[Record]:
     """Yields each sentence and then, as its parts, those of its phrases that are new."""
-    answers, seen, left_out = ANSWERS[source.options.classes or 5], set(), 0
+    classes = source.options.classes or 5
+    answers, seen, left_out = ANSWERS[classes], set(), 0
+
+    def record(text: str, label: int, number: int) -> Record:
+        example = {"story": [text], "answer": answers[label], "sentiment_classes": classes}
+        return source.record(example, number, QUESTION)
+
     for number, line in enumerate(source.lines(), 1):
         if not line.strip():
             continue
         *phrases, (label, sentence) = _phrases(line, source.place(number))
         if answers[label]:
-            yield source.record({"story": [sentence], "answer": answers[label]}, number, QUESTION)
+            yield record(sentence, label, number)
         else:
             left_out += 1
         for label, phrase in phrases if source.with_parts else []:
             if answers[label] and hash(phrase) not in seen and any(map(str.isalnum, phrase)):
                 seen.add(hash(phrase))
-                example = {"story": [phrase], "answer": answers[label]}
-                yield dataclasses.replace(source.record(example, number, QUESTION), is_part=True)
+                yield dataclasses.replace(record(phrase, label, number), is_part=True)
     if left_out:
         source.note(f"two classes leave out its {left_out:,} neutral sentences.")
 
