@@ -15,30 +15,47 @@ class AnswerDecoder(Decoder):
         one word:  y = softmax(W [q; m] + b)
         several:   a_0 = m,   a_t = GRU([y_t−1; q], a_t−1),   y_t = softmax(W a_t + b)
 
-    From Kumar et al. 2016, arXiv 1506.07285, and Xiong et al. 2016, arXiv 1603.01417.
+    Here `m` is the memory, `q` is the question and `y_t` is the answer's word at step `t`. The two
+    forms are from Xiong et al. 2016, arXiv 1603.01417, and Kumar et al. 2016, arXiv 1506.07285.
 
-    If it is given the facts, the GRU attends to them at each step, and o_t takes a_t's place. The
-    second term lets it favour the facts that are as far along as the answer is.
+    If the layer is given the facts `F`, the GRU attends to them at each step, and `o_t` takes the
+    place of `a_t` in the softmax. The second term lets it favour the facts that are as far into the
+    story as the step is into the answer, which helps it to translate.
 
         α_t = softmax over i of (A a_t)·F_i / √units − softplus(w·a_t) |t − i|
         o_t = tanh(C [a_t; Σ_i α_ti F_i] + c)
 
-    Args:
-        vocabulary_size: The number of ids that an answer can use, with padding.
-        max_words: The most words in an answer. Above 1, the GRU is used.
-        kernel_regularizer: A regularizer for the weights, but not the biases.
-        always_gru: Whether the GRU also gives answers of one word.
+    Calling the layer only gathers a state. Pass that state to `score` to train, or to `generate` to
+    answer.
 
-    Shapes:
-        memory `(batch, units)`, question `(batch, D)`, and optionally facts `(batch, facts, D)`
-        with mask `(batch, facts)` -> the state for `score` and `generate`
+    Args:
+        vocabulary_size: The number of ids that an answer can use, counting the id of padding.
+        max_words: The most words in an answer. If it is above 1, the GRU is used.
+        kernel_regularizer: A regularizer for the weights. It does not apply to the biases.
+        always_gru: Whether the GRU is used even for answers of one word.
+
+    Call arguments:
+        memory: The final memory, of shape `(batch, units)`.
+        question: The question's vector, of shape `(batch, D)`.
+        facts: Optional vectors to attend to, of shape `(batch, facts, D)`.
+        mask: Booleans of shape `(batch, facts)` that are false at padding. Defaults to the mask
+            that is attached to `facts`, if there is one.
+        facts_mask: The mask that is attached to `facts`. Keras fills it in.
+
+    Returns:
+        The state, which is a dict of tensors to pass to `score` or `generate`.
 
     Example:
 
-        decoder = AnswerDecoder(vocabulary_size=40, max_words=3)
-        state = decoder(memory, question)
-        targets, logits, weights = decoder.score(state, answer)  # to train
-        ids, confidence = decoder.generate(state)  # to answer
+    ```python
+    import keras
+    from keras_dmn import layers
+
+    decoder = layers.AnswerDecoder(vocabulary_size=10, max_words=3)
+    state = decoder(keras.random.normal((2, 8)), keras.random.normal((2, 8)))
+    ids, confidence = decoder.generate(state)
+    assert ids.shape == (2, 3) and confidence.shape == (2,)
+    ```
     """
 
     def __init__(

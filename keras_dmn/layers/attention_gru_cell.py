@@ -16,20 +16,38 @@ class AttentionGRUCell(keras.layers.Layer):
         h̃ = tanh(W F + r∘(U h) + b)
         h ← g h̃ + (1 − g) h
 
-    The gate `g` is the input's last column. A gate of 0 leaves the state alone, so padding needs no
-    mask. From Xiong et al. 2016, arXiv 1603.01417.
+    Here `F` is a fact, `g` is its gate and `h` is the state. A gate of 0 leaves the state alone, so
+    padding needs no mask. The state after the last fact is the episode. The cell is from Xiong et
+    al. 2016, arXiv 1603.01417.
+
+    `EpisodicMemory` reads its episodes with this cell. Its method `episode_cell` gives you the cell
+    with a trained model's weights.
 
     Args:
         units: The size of the state.
-        kernel_regularizer: A regularizer for the weights, but not the biases.
+        kernel_regularizer: A regularizer for the weights. It does not apply to the biases.
+        update_gate: Whether the cell also has a GRU's usual update gate, `σ(Wz F + Uz h + bz)`,
+            which then multiplies `g`. This gives the original DMN's episode.
 
-    Shapes:
-        inputs `(batch, D + 1)`, states `[(batch, units)]` -> `(batch, units)`, `[(batch, units)]`
+    Call arguments:
+        inputs: A tensor of shape `(batch, D + 1)` that holds a fact, and its gate in the last
+            column.
+        states: A list that holds the previous state, of shape `(batch, units)`.
+
+    Returns:
+        The new state, of shape `(batch, units)`, and a list that holds that same state.
 
     Example:
 
-        steps = ops.concatenate([facts, gates[..., None]], axis=-1)
-        episode = keras.layers.RNN(AttentionGRUCell(80))(steps)
+    ```python
+    import keras
+    from keras_dmn import layers
+
+    facts, gates = keras.random.normal((2, 5, 8)), keras.random.uniform((2, 5, 1))
+    steps = keras.ops.concatenate([facts, gates], axis=-1)
+    episode = keras.layers.RNN(layers.AttentionGRUCell(6))(steps)
+    assert episode.shape == (2, 6)
+    ```
     """
 
     def __init__(

@@ -14,30 +14,55 @@ _SAID_SIZE = 32
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class CopyDecoder(Decoder):
-    """Answers a word at a time, from the vocabulary or by pointing at a word of the story.
+    """Answers a word at a time, from the vocabulary or by copying a word of the story.
 
         a_0 = m,    a_t = GRU([y_t−1; q], a_t−1),    h_t = a_t + m
         word j of fact i scores   (A h_t)·(K w_ij) / 4 + log(2 Σ_passes g_i + 0.01)
                                   + (B h_t)·[F_i / 8; 0.3 log(g_i + 0.001); Σ_{k≤i} g_k]
 
-    One softmax covers the vocabulary's scores W h_t and these, and a word's probability is the sum
-    over all its entries. A learned multiple of h_t then shifts the words that were already said.
-    An unknown word can thus be the answer.
+    Here `m` is the memory, `q` is the question, `y_t` is the answer's word at step `t`, and `g_i`
+    is the attention that fact `F_i` was given. One softmax covers both these scores and the
+    vocabulary's scores `W h_t`. A word's probability is the sum over all of its entries, so a word
+    that is in the story but not in the vocabulary can still be the answer. A learned function of
+    `h_t` then raises or lowers the words that the answer already has.
+
+    Calling the layer only gathers a state. Pass that state to `score` to train, or to `generate` to
+    answer.
 
     Args:
-        vocabulary_size: The number of ids that can be said without pointing, with padding.
+        vocabulary_size: The number of ids that can be said without copying, counting the id of
+            padding.
         max_words: The most words in an answer.
 
-    Shapes:
-        memory, question `(batch, units)`, facts `(batch, sentences, units)`,
-        attention `(batch, passes, sentences)`, words `(batch, sentences, words, D)`,
-        matches from `WordMatching` -> the state for `score` and `generate`
+    Call arguments:
+        memory: The final memory, of shape `(batch, units)`.
+        question: The question's vector, of shape `(batch, units)`.
+        facts: Fact vectors of shape `(batch, sentences, units)`.
+        attention: The memory's attention, of shape `(batch, passes, sentences)`.
+        words: A vector for each word of the story, of shape `(batch, sentences, words, D)`.
+        matches: The dict that `WordMatching` returns for the story and the question.
+
+    Returns:
+        The state, which is a dict of tensors to pass to `score` or `generate`.
 
     Example:
 
-        decoder = CopyDecoder(vocabulary_size=40, max_words=3)
-        state = decoder(memory, question, facts, attention, roles, matches)
-        ids, confidence = decoder.generate(state)
+    ```python
+    import keras
+    import numpy as np
+    from keras_dmn import layers
+
+    story = np.array([[[1, 2, 3], [4, 2, 0]]])
+    question_ids = np.array([[5, 2]])
+    matches = layers.WordMatching()(story, question_ids)
+    memory, question = keras.random.normal((1, 8)), keras.random.normal((1, 8))
+    facts, words = keras.random.normal((1, 2, 8)), keras.random.normal((1, 2, 3, 6))
+    attention = keras.random.uniform((1, 4, 2))
+
+    decoder = layers.CopyDecoder(vocabulary_size=3, max_words=2)
+    ids, confidence = decoder.generate(decoder(memory, question, facts, attention, words, matches))
+    assert ids.shape == (1, 2)
+    ```
     """
 
     def build(

@@ -26,12 +26,34 @@ class Decoder(ExplicitMaskLayer):
         self.max_words = arguments.positive("max_words", max_words)
 
     def score(self, state: State, answer: Any) -> tuple[Any, Any, Any]:
-        """Predicts each word of `answer` `(batch, words)` from the right words before it.
+        """Predicts each word of an answer from the right words before it, for a loss or a metric.
+
+        Args:
+            state: What calling the layer returned.
+            answer: The right ids, of shape `(batch, words)`, with 0 for padding.
 
         Returns:
-            `targets` `(batch, steps)`, float32 `logits` `(batch, steps, classes)`, and `weights`
-            `(batch, steps)`, which are 1 up to the answer's end. Where this layer cannot say the
-            right word, the target is -1 and the weight 0.
+            A tuple `(targets, logits, weights)`. `targets` has the shape `(batch, steps)`, and
+            holds the right class for each step. There is a step for each word and one for the
+            answer's end, up to `max_words` in all. `logits` has the shape
+            `(batch, steps, classes)`, in float32. `weights` has the shape of `targets`, and is 1 up
+            to the answer's end and then 0. Where this layer cannot say the right word, the target
+            is -1 and the weight is 0.
+
+        Example:
+
+        ```python
+        import keras
+        import numpy as np
+        from keras_dmn import layers
+
+        decoder = layers.AnswerDecoder(vocabulary_size=10, max_words=2)
+        state = decoder(keras.random.normal((2, 8)), keras.random.normal((2, 8)))
+        targets, logits, weights = decoder.score(state, np.array([[3, 4], [5, 0]]))
+        classes = keras.ops.maximum(targets, 0)  # A loss refuses -1, even with a weight of 0.
+        losses = keras.losses.sparse_categorical_crossentropy(classes, logits, from_logits=True)
+        loss = keras.ops.sum(losses * weights)
+        ```
         """
         answer = ops.cast(answer, "int32")
         ids = ops.pad(answer, [(0, 0), (0, 1)])[:, : self.max_words]
@@ -47,7 +69,27 @@ class Decoder(ExplicitMaskLayer):
         return targets, _never_empty(logits, previous), weights
 
     def generate(self, state: State) -> tuple[Any, Any]:
-        """Returns the greedy answer's ids `(batch, max_words)` and its probability `(batch,)`."""
+        """Writes an answer, by taking the likeliest word at each step.
+
+        Args:
+            state: What calling the layer returned.
+
+        Returns:
+            The answer's ids, of shape `(batch, max_words)` with 0 after its end, and the
+            probability of the whole answer, of shape `(batch,)`.
+
+        Example:
+
+        ```python
+        import keras
+        from keras_dmn import layers
+
+        decoder = layers.AnswerDecoder(vocabulary_size=10, max_words=2)
+        state = decoder(keras.random.normal((2, 8)), keras.random.normal((2, 8)))
+        ids, confidence = decoder.generate(state)
+        assert ids.shape == (2, 2)
+        ```
+        """
         carry = self._start(state)
         nothing = ops.zeros_like(carry[0][:, :1], "int32")
 

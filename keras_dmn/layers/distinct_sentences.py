@@ -9,19 +9,33 @@ from keras_dmn.layers.base import ExplicitMaskLayer, has_fixed_shapes
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class DistinctSentences(ExplicitMaskLayer):
-    """Lists a batch's sentences without repeats, so that an encoder can read each one once.
+    """Lists a batch's sentences without repeats, so that an encoder can read each one only once.
 
-    Where shapes have to be fixed, as on JAX or under XLA, the repeats stay in the list.
+        story[b, i] = distinct[0, places[b, i]]
 
-    Shapes:
-        story `(batch, sentences, words)`
-        -> distinct `(1, count, words)`, places `(batch, sentences)` of the sentences in that list
+    Where shapes have to be fixed, as on JAX or under XLA, the repeats stay in the list. The layer
+    has no weights.
+
+    Call arguments:
+        story: Ids of shape `(batch, sentences, words)`.
+
+    Returns:
+        The list `distinct`, as one story of shape `(1, count, words)`, and `places`, of shape
+        `(batch, sentences)`, which says where in that list each sentence is.
 
     Example:
 
-        distinct, places = DistinctSentences()(story)
-        vectors = encoder(embedding(distinct), mask=distinct > 0)
-        sentences = ops.take(ops.squeeze(vectors, 0), places, axis=0)
+    ```python
+    import keras
+    import numpy as np
+    from keras_dmn import layers
+
+    story = np.array([[[1, 2], [3, 0]], [[3, 0], [1, 2]]])
+    distinct, places = layers.DistinctSentences()(story)
+    words = layers.WordEmbedding(10, 8, mask_zero=True)(distinct)
+    sentences = keras.ops.take(layers.PositionalEncoding()(words)[0], places, axis=0)
+    assert sentences.shape == (2, 2, 8)
+    ```
     """
 
     def call(self, story: Any) -> tuple[Any, Any]:
@@ -43,7 +57,7 @@ def distinct_rows(rows: Any) -> tuple[Any, Any]:
         return ops.arange(count, dtype="int32"), ops.arange(count, dtype="int32")
     # Sorting by a hash makes equal rows neighbours. A collision only lets a repeat through.
     multipliers = ops.take(_MULTIPLIERS, ops.arange(width) % len(_MULTIPLIERS))
-    order = ops.argsort(ops.sum(rows * multipliers, 1) % _PRIME)
+    order = ops.argsort(ops.sum(ops.cast(rows, "int32") * multipliers, 1) % _PRIME)
     rows = ops.take(rows, order, axis=0)
     is_new = ops.any(ops.not_equal(rows, ops.pad(rows + 1, [(1, 0), (0, 0)])[:-1] - 1), 1)
     places = ops.take(ops.cumsum(ops.cast(is_new, "int32")) - 1, ops.argsort(order))

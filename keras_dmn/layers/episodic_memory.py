@@ -22,39 +22,65 @@ from keras_dmn.layers.gated_rnn import GatedRNN
 class EpisodicMemory(ExplicitMaskLayer):
     """Goes over the facts several times, and updates a memory from what each pass attended to.
 
-        z_i = [F_i∘q; F_i∘m; |F_i − q|; |F_i − m|], and optionally [F_i; m; q] and [F_iᵀWq; F_iᵀWm]
+    The memory `m` starts as the question `q`. Each pass first gives every fact `F_i` a score, with
+    weights that all passes share:
+
+        z_i = [F_i∘q; F_i∘m; |F_i − q|; |F_i − m|]
         s_i = W2 tanh(W1 z_i + b1) + b2
 
-        episode   attention_gru   g = softmax(s);  h ← g_i h̃ + (1 − g_i) h;  c = the last h
-                  gated_gru       g = σ(s);  h ← g_i GRU(F_i, h) + (1 − g_i) h;  c = the last h
-                  weighted_sum    g = softmax(s);  c = Σ_i g_i F_i
-        update    untied_relu     m ← ReLU(Wᵗ [m; c; q] + bᵗ)
-                  gru             m ← GRU(c, m)
+    It then turns the scores into gates `g`, and reads the facts into an episode `c`:
 
-    The memory starts as the question, and all passes share the gate's weights. The defaults are
-    from Xiong et al. 2016, arXiv 1603.01417, and the rest from Kumar et al. 2016, arXiv 1506.07285.
+        attention_gru   g = softmax(s);  h ← g_i h̃ + (1 − g_i) h;  c = the last h
+        gated_gru       g = σ(s);  h ← g_i GRU(F_i, h) + (1 − g_i) h;  c = the last h
+        weighted_sum    g = softmax(s);  c = Σ_i g_i F_i
+
+    Both GRUs are `AttentionGRUCell`s. Last, pass `t` updates the memory:
+
+        untied_relu     m ← ReLU(Wᵗ [m; c; q] + bᵗ)
+        gru             m ← GRU(c, m)
+
+    The defaults are from Xiong et al. 2016, arXiv 1603.01417, and the rest from Kumar et al. 2016,
+    arXiv 1506.07285.
 
     Args:
         units: The size of a fact, of the question and of the memory.
         passes: How many times the facts are read.
-        episode: `"attention_gru"`, `"gated_gru"` or `"weighted_sum"`.
-        update: `"untied_relu"`, with weights for each pass, or one `"gru"`.
-        kernel_regularizer: A regularizer for the weights, but not the biases.
-        plain_features: Whether the gate also sees the fact, the memory and the question themselves.
-        bilinear_features: Whether it also sees the two bilinear products.
-        bidirectional: Whether a second episode GRU reads backwards. The two results are joined.
-        end_of_passes: Whether a learned fact stands before the story's. Once it has a pass's top
-            score, the memory is final and the attention is 0. The layer then also returns the
-            scores `s`, from which that choice has to be taught.
+        episode: How a pass reads the facts: `"attention_gru"`, `"gated_gru"` or `"weighted_sum"`.
+        update: How the memory changes: `"untied_relu"`, which has its own weights for each pass, or
+            `"gru"`, which all passes share.
+        kernel_regularizer: A regularizer for the weights. It does not apply to the biases.
+        plain_features: Whether `z_i` also holds the vectors themselves, `[F_i; m; q]`.
+        bilinear_features: Whether `z_i` also holds the two products `[F_iᵀWq; F_iᵀWm]`.
+        bidirectional: Whether a second GRU reads each episode backwards. The two results are
+            joined.
+        end_of_passes: Whether a learned fact that means "stop" stands before the story's own. Once
+            it has a pass's top score, the memory is final, and the attention of that pass and the
+            later ones is 0. The choice has to be taught by a loss on the scores.
 
-    Shapes:
-        facts `(batch, sentences, units)`, question `(batch, units)`, mask `(batch, sentences)`
-        -> memory `(batch, units)`, attention `(batch, passes, sentences)` in float32,
-        and with `end_of_passes` scores `(batch, passes, 1 + sentences)` in float32
+    Call arguments:
+        facts: Fact vectors of shape `(batch, sentences, units)`.
+        question: The question's vector, of shape `(batch, units)`.
+        mask: Booleans of shape `(batch, sentences)` that are false at padding. Defaults to the mask
+            that is attached to `facts`, if there is one.
+        facts_mask: The mask that is attached to `facts`. Keras fills it in.
+
+    Returns:
+        The final memory, of shape `(batch, units)`, and the attention, of shape
+        `(batch, passes, sentences)` and in float32. With `end_of_passes`, a third tensor holds the
+        scores `s`, of shape `(batch, passes, 1 + sentences)` and in float32.
 
     Example:
 
-        memory, attention = EpisodicMemory(80, passes=3)(facts, question, mask=is_fact)
+    ```python
+    import keras
+    import numpy as np
+    from keras_dmn import layers
+
+    facts, question = keras.random.normal((2, 3, 8)), keras.random.normal((2, 8))
+    is_fact = np.array([[True, True, True], [True, False, False]])
+    memory, attention = layers.EpisodicMemory(8, passes=2)(facts, question, mask=is_fact)
+    assert memory.shape == (2, 8) and attention.shape == (2, 2, 3)
+    ```
     """
 
     def __init__(

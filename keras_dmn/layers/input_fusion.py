@@ -9,24 +9,39 @@ from keras_dmn.layers.skipping_gru import SkippingGRU
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class InputFusion(keras.layers.Layer):
-    """Lets neighbouring sentences inform each other, which turns them into facts.
+    """Turns sentences into facts, by letting each take in the sentences before and after it.
 
         F_i = forward GRU_i + backward GRU_i
 
-    Both GRUs pass over padding without changing their state, and padding comes out as zeros. From
-    Xiong et al. 2016, arXiv 1603.01417.
+    One GRU reads the story from its start and one from its end, and a fact is the sum of their
+    states at its sentence. Both pass over padding without changing their state. This is the input
+    fusion layer of Xiong et al. 2016, arXiv 1603.01417.
 
     Args:
         units: The size of a fact.
-        kernel_regularizer: A regularizer for the weights, but not the biases.
+        kernel_regularizer: A regularizer for the weights. It does not apply to the biases.
 
-    Shapes:
-        sentences `(batch, sentences, D)`, mask `(batch, sentences)`
-        -> facts `(batch, sentences, units)`
+    Call arguments:
+        sentences: Sentence vectors of shape `(batch, sentences, D)`.
+        mask: Booleans of shape `(batch, sentences)` that are false at padding. Defaults to the mask
+            that is attached to `sentences`, if there is one.
+
+    Returns:
+        Facts of shape `(batch, sentences, units)`. They are zero at padding, and carry the same
+        mask.
 
     Example:
 
-        facts = InputFusion(80)(sentences, mask=ops.any(story > 0, axis=-1))
+    ```python
+    import keras
+    import numpy as np
+    from keras_dmn import layers
+
+    sentences = keras.random.normal((2, 3, 8))
+    is_fact = np.array([[True, True, True], [True, False, False]])
+    facts = layers.InputFusion(6)(sentences, mask=is_fact)
+    assert facts.shape == (2, 3, 6)
+    ```
     """
 
     def __init__(self, units: int, kernel_regularizer: Any = None, **kwargs: Any) -> None:

@@ -18,9 +18,10 @@ _GATES = 2
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class LinkedMemory(ExplicitMaskLayer):
-    """An episodic memory that follows shared words from the question to a fact, and on to the next.
+    """A memory that follows shared words from the question to a fact, and on to the next fact.
 
-    Each pass has its own weights and two gates `g`. With `n_j` the count of word `j` in the story:
+    Each pass has its own weights, and gives every fact `F_i` two gates `g_i`. With `m` the memory,
+    `q` the question and `n_j` the number of times that word `j` occurs in the story:
 
         walk_i  ∝ max(0, 1 − attention that fact i has had) Σ_{j in i} u_j / n_j²,  averaging 1
         link_i  = Σ_{j in i} R role_j ∘ 2/n_j Σ_{k the same word as j} g_k (1 + S role_k)
@@ -29,24 +30,49 @@ class LinkedMemory(ExplicitMaskLayer):
         s_i     = σ(2 l_i − 1),    g_i ← s_i Π_{k>i} (1 − s_k)
         m       ← normalize(m + c_1 + MLP([m; c_1; c_2; q])),    c = Σ_i g_i F_i
 
-    `u_j` is 1 for the question's words in the first pass, and then the last pass's attention summed
-    over the word's mentions. A gate prefers the latest fact that fits, and may choose none, so a
-    row of attention, which is the mean of the two gates, sums to at most 1.
+    `walk` favours the unread facts that share a rare word with what was just read. In the first
+    pass, `u_j` is 1 for the question's words. After that, it is the previous pass's attention,
+    summed over the word's mentions. `link` tells a fact which roles its words had in the facts that
+    the previous pass read.
+
+    A gate prefers the latest fact that fits, and may choose none. The attention is the mean of the
+    two gates, so each of its rows sums to at most 1.
 
     Args:
         units: The size of a fact, of the question and of the memory.
         passes: How many times the facts are read.
-        channels: The size of `link` for each gate. 0 leaves it out.
-        walk: Whether `walk` biases the gates.
+        channels: The size of `link` for each gate. With 0, there is no `link`.
+        walk: Whether `walk` takes part in the gates.
 
-    Shapes:
-        facts `(batch, sentences, units)`, question `(batch, units)`,
-        roles `(batch, sentences, words, R)`, matches from `WordMatching`, mask `(batch, sentences)`
-        -> memory `(batch, units)`, attention `(batch, passes, sentences)` in float32
+    Call arguments:
+        facts: Fact vectors of shape `(batch, sentences, units)`.
+        question: The question's vector, of shape `(batch, units)`.
+        roles: The story's words as `RoleEncoding` describes them, of shape
+            `(batch, sentences, words, R)`.
+        matches: The dict that `WordMatching` returns for the story and the question.
+        mask: Booleans of shape `(batch, sentences)` that are false at padding. Defaults to the mask
+            that is attached to `facts`, if there is one.
+        facts_mask: The mask that is attached to `facts`. Keras fills it in.
+
+    Returns:
+        The final memory, of shape `(batch, units)`, and the attention, of shape
+        `(batch, passes, sentences)` and in float32.
 
     Example:
 
-        memory, attention = LinkedMemory(64)(facts, question, roles, matches, mask=is_fact)
+    ```python
+    import keras
+    import numpy as np
+    from keras_dmn import layers
+
+    story = np.array([[[1, 2, 3], [4, 2, 0]]])
+    question_ids = np.array([[5, 2]])
+    matches = layers.WordMatching()(story, question_ids)
+    facts, question = keras.random.normal((1, 2, 8)), keras.random.normal((1, 8))
+    roles = keras.random.normal((1, 2, 3, 6))
+    memory, attention = layers.LinkedMemory(8, passes=3)(facts, question, roles, matches)
+    assert memory.shape == (1, 8) and attention.shape == (1, 3, 2)
+    ```
     """
 
     def __init__(

@@ -8,19 +8,36 @@ from keras_dmn.layers.base import SentenceEncoder, is_ragged, weights_from
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class PositionalEncoding(SentenceEncoder):
-    """Sums a sentence's word vectors, each weighted by its place in the sentence.
+    """Turns each sentence into one vector, by summing its words with weights for their places.
 
         f = Σ_j l_j ∘ w_j,    l_jd = (1 − j/M) − (d/D)(1 − 2j/M)
 
-    `j` counts the sentence's own `M` words from 1, so padding changes nothing, and `d` counts the
-    `D` dimensions from 1. From Xiong et al. 2016, arXiv 1603.01417.
+    Here `w_j` is the vector of word `j`, and `∘` multiplies element by element. `j` counts the
+    sentence's own `M` words from 1, so padding changes nothing, and `d` counts the `D` dimensions
+    from 1. The layer has no weights. It is from Xiong et al. 2016, arXiv 1603.01417.
 
-    Shapes:
-        words `(..., words, D)`, mask `(..., words)` -> sentences `(..., D)`
+    Call arguments:
+        words: Word vectors of shape `(..., words, D)`. On TensorFlow this may be a ragged tensor,
+            which needs no mask.
+        mask: Booleans of shape `(..., words)` that are false at padding. Defaults to the mask that
+            is attached to `words`, if there is one.
+
+    Returns:
+        Sentence vectors of shape `(..., D)`. If a padded story has a mask, they carry a mask that
+        is false for the sentences that have no words.
 
     Example:
 
-        sentences = PositionalEncoding()(embedding(story), mask=story > 0)
+    ```python
+    import keras
+    import numpy as np
+    from keras_dmn import layers
+
+    story = np.array([[[1, 2, 3], [4, 5, 0], [0, 0, 0]]])
+    words = keras.layers.Embedding(10, 8, mask_zero=True)(story)
+    sentences = layers.PositionalEncoding()(words)
+    assert sentences.shape == (1, 3, 8)
+    ```
     """
 
     def call(self, words: Any, mask: Any = None) -> Any:

@@ -13,18 +13,31 @@ class RoleEncoding(keras.layers.Layer):
 
         role_j = ReLU(W [w_j; (Σ_{k<j} w_k − Σ_{k>j} w_k) / 2] + U Σ_k w_k / 2 + b)
 
-    The difference changes sign between the two ends of "A is north of B", which tells A from B
-    without a position. So a sentence may have any length, and an extra word shifts nothing.
+    Here `w_j` is the vector of word `j`, and the sums run over its sentence. The difference between
+    the words before and the words after changes sign between the two ends of "A is north of B".
+    That tells A from B without numbering the places, so a sentence may have any length, and an
+    extra word shifts nothing.
 
     Args:
         units: The size of a role.
 
-    Shapes:
-        words `(..., words, D)`, mask `(..., words)` -> roles `(..., words, units)`, zero at padding
+    Call arguments:
+        words: Word vectors of shape `(..., words, D)`.
+        mask: Booleans of shape `(..., words)` that are false at padding. Defaults to the mask that
+            is attached to `words`, if there is one.
+
+    Returns:
+        Roles of shape `(..., words, units)`. They are zero at padding, and carry the same mask.
 
     Example:
 
-        roles = RoleEncoding(48)(embedding(story), mask=story > 0)
+    ```python
+    import keras
+    from keras_dmn import layers
+
+    roles = layers.RoleEncoding(6)(keras.random.normal((2, 5, 4, 8)))
+    assert roles.shape == (2, 5, 4, 6)
+    ```
     """
 
     def __init__(self, units: int, **kwargs: Any) -> None:

@@ -8,15 +8,33 @@ from keras_dmn.layers.base import has_fixed_shapes
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class StoryWords(keras.layers.Layer):
-    """Makes each word of a story a sentence of its own, with all padding after the last.
+    """Makes each word of a story a sentence of its own, so that a model's facts are words.
 
-    Shapes:
-        values `(batch, sentences, words, ...)`, mask `(batch, sentences, words)`
-        -> `(batch, the most words in a story, 1, ...)`
+        output[b, n, 0] = the n-th word of story b that is not padding
+
+    The words keep their order, and all padding moves behind the last of them. The layer has no
+    weights.
+
+    Call arguments:
+        values: Ids or vectors of shape `(batch, sentences, words, ...)`.
+        mask: Booleans of shape `(batch, sentences, words)` that are false at padding. It is
+            required, unless a mask is attached to `values`.
+
+    Returns:
+        The values in the shape `(batch, count, 1, ...)`, which carry a mask to match. `count` is
+        the number of words in the longest story. Where shapes have to be fixed, as on JAX or under
+        XLA, it is `sentences × words`.
 
     Example:
 
-        words = StoryWords()(story, mask=story > 0)
+    ```python
+    import numpy as np
+    from keras_dmn import layers
+
+    story = np.array([[[1, 2, 0], [3, 0, 0]]])
+    words = layers.StoryWords()(story, mask=story > 0)
+    assert np.array_equal(words[0, :3], [[1], [2], [3]])
+    ```
     """
 
     def call(self, values: Any, mask: Any = None) -> Any:

@@ -10,23 +10,38 @@ from keras_dmn.layers.decoder import State
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class TagDecoder(ExplicitMaskLayer):
-    """Answers once for each word, from that word's fact and memory.
+    """Gives each word a tag, from that word's fact and memory.
 
         y_j = softmax(W [F_j; m_j] + b)
 
-    It has the `score` and `generate` of the other decoders, with a step for each word.
+    Here `F_j` is the fact of word `j`, and `m_j` is the memory that `WordwiseMemory` made for it.
+    Calling the layer only gathers a state. Pass that state to `score` to train, or to `generate` to
+    answer.
 
     Args:
-        vocabulary_size: The number of ids that a tag can have, with padding.
+        vocabulary_size: The number of ids that a tag can have, counting the id of padding.
 
-    Shapes:
-        memories, facts `(batch, words, units)`, mask `(batch, words)`
-        -> the state for `score` and `generate`
+    Call arguments:
+        memories: A memory for each word, of shape `(batch, words, units)`.
+        facts: A fact for each word, of shape `(batch, words, units)`.
+        mask: Booleans of shape `(batch, words)` that are false at padding. Defaults to the mask
+            that is attached to `facts`, if there is one.
+        facts_mask: The mask that is attached to `facts`. Keras fills it in.
+
+    Returns:
+        The state, which is a dict of tensors to pass to `score` or `generate`.
 
     Example:
 
-        decoder = TagDecoder(vocabulary_size=18)
-        tags, confidence = decoder.generate(decoder(memories, facts, mask=is_word))
+    ```python
+    import keras
+    from keras_dmn import layers
+
+    decoder = layers.TagDecoder(vocabulary_size=5)
+    state = decoder(keras.random.normal((2, 3, 8)), keras.random.normal((2, 3, 8)))
+    tags, confidence = decoder.generate(state)
+    assert tags.shape == (2, 3) and confidence.shape == (2,)
+    ```
     """
 
     def __init__(self, vocabulary_size: int, **kwargs: Any) -> None:
@@ -46,7 +61,32 @@ class TagDecoder(ExplicitMaskLayer):
         }
 
     def score(self, state: State, answer: Any) -> tuple[Any, Any, Any]:
-        """Returns targets, logits and weights for the tags `answer` `(batch, words)`."""
+        """Lines the predicted tags up with the right ones, for a loss or a metric.
+
+        Args:
+            state: What calling the layer returned.
+            answer: The right tags' ids, of shape `(batch, words)`, with 0 for padding.
+
+        Returns:
+            A tuple `(targets, logits, weights)`. `targets` has the shape `(batch, words)`, and
+            holds 0 at padding and -1 where a word's tag is missing or unknown. `logits` has the
+            shape `(batch, words, vocabulary_size)`, in float32. `weights` has the shape of
+            `targets`, and is 1 where there is a tag to learn and otherwise 0.
+
+        Example:
+
+        ```python
+        import keras
+        import numpy as np
+        from keras_dmn import layers
+
+        decoder = layers.TagDecoder(vocabulary_size=5)
+        state = decoder(keras.random.normal((2, 3, 8)), keras.random.normal((2, 3, 8)))
+        targets, logits, weights = decoder.score(state, np.array([[1, 2, 3], [4, 1, 1]]))
+        losses = keras.losses.sparse_categorical_crossentropy(targets, logits, from_logits=True)
+        loss = keras.ops.sum(losses * weights)
+        ```
+        """
         count = ops.shape(state["is_word"])[1]
         tags = ops.pad(ops.cast(answer, "int32"), [(0, 0), (0, count)])[:, :count]
         tags = ops.where((tags > 0) & (tags < self.vocabulary_size), tags, -1)
@@ -54,7 +94,27 @@ class TagDecoder(ExplicitMaskLayer):
         return targets, state["logits"], ops.cast(targets > 0, "float32")
 
     def generate(self, state: State) -> tuple[Any, Any]:
-        """Returns the tags `(batch, words)` and the probability of them all `(batch,)`."""
+        """Picks the likeliest tag for each word.
+
+        Args:
+            state: What calling the layer returned.
+
+        Returns:
+            The tags' ids, of shape `(batch, words)` with 0 for padding, and the probability of all
+            of an example's tags together, of shape `(batch,)`.
+
+        Example:
+
+        ```python
+        import keras
+        from keras_dmn import layers
+
+        decoder = layers.TagDecoder(vocabulary_size=5)
+        state = decoder(keras.random.normal((2, 3, 8)), keras.random.normal((2, 3, 8)))
+        tags, confidence = decoder.generate(state)
+        assert tags.shape == (2, 3)
+        ```
+        """
         best = ops.where(state["is_word"], ops.max(ops.log_softmax(state["logits"], -1), -1), 0)
         tags = ops.where(state["is_word"], ops.cast(ops.argmax(state["logits"], -1), "int32"), 0)
         return tags, ops.exp(ops.sum(best, 1))

@@ -16,36 +16,51 @@ from keras_dmn.layers.distinct_sentences import distinct_rows
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class TreeLSTM(SentenceEncoder):
-    """Encodes each sentence as the state of its dependency tree's root.
+    """Encodes each sentence as the state at the root of its dependency tree.
 
         s = Σ_k h_k over a word's children
         i, o = σ(W x + U s + b)      u = tanh(W x + U s + b)      f_k = σ(Wf x + Uf h_k + bf)
         c = i∘u + Σ_k f_k∘c_k        h = o∘tanh(c)
 
-    All words of one depth are computed together, across the batch. This is the child-sum TreeLSTM
-    of Tai et al. 2015, arXiv 1503.00075.
+    Here `x` is a word's vector, and `h` and `c` are its state and its cell. The gates `i` and `o`
+    and the candidate `u` each have their own weights. All words of one depth are computed together,
+    across the batch. This is the child-sum TreeLSTM of Tai et al. 2015, arXiv 1503.00075.
 
-    A head counts the sentence's words from 1, with 0 for the root. Heads that are not a tree raise
-    a `ValueError`, or TensorFlow's `InvalidArgumentError` in a graph. Code that XLA has compiled
-    cannot raise, so there such a sentence's vector is NaN.
-
-    Where `ids` say which words the vectors are of, sentences with the same ids and heads are
-    computed once.
+    Heads that do not form a tree raise a `ValueError`, or TensorFlow's `InvalidArgumentError` in a
+    graph. Code that XLA has compiled cannot raise, so there such a sentence's vector is NaN. On
+    TensorFlow, `words`, `heads` and `ids` may be ragged tensors, which need no mask.
 
     Args:
-        units: The size of a state.
-        max_depth: How far a word may be below the root. A deeper one is hung from an ancestor.
-        kernel_regularizer: A regularizer for the weights, but not the biases.
+        units: The size of a state, and of the vectors that the layer returns.
+        max_depth: How far a word may be below the root. A deeper word is attached to one of its
+            ancestors instead. `None` sets no limit.
+        kernel_regularizer: A regularizer for the weights. It does not apply to the biases.
 
-    Shapes:
-        words `(..., words, D)`; heads, mask and ids `(..., words)` -> sentences `(..., units)`.
-        On TensorFlow, words, heads and ids may be ragged, and then need no mask.
+    Call arguments:
+        words: Word vectors of shape `(..., words, D)`.
+        heads: Integers of shape `(..., words)` that give the place of each word's parent. They
+            count the sentence's words from 1, and the root has 0.
+        mask: Booleans of shape `(..., words)` that are false at padding. Defaults to the mask that
+            is attached to `words`, if there is one.
+        ids: Optional word ids of shape `(..., words)`. If they are given, sentences that have the
+            same ids and heads are computed only once.
+        words_mask: The mask that is attached to `words`. Keras fills it in.
+
+    Returns:
+        Sentence vectors of shape `(..., units)`. If a padded story has a mask, they carry a mask
+        that is false for the sentences that have no words.
 
     Example:
 
-        heads = tf.ragged.constant([[2, 0], [0, 1, 1]])
-        words = heads.with_values(tf.random.normal((5, 16)))
-        sentences = TreeLSTM(80)(words, heads)
+    ```python
+    import keras
+    import numpy as np
+    from keras_dmn import layers
+
+    heads = np.array([[2, 0, 2], [0, 1, 1]])  # The roots are the second word and the first.
+    sentences = layers.TreeLSTM(6)(keras.random.normal((2, 3, 8)), heads)
+    assert sentences.shape == (2, 6)
+    ```
     """
 
     def __init__(

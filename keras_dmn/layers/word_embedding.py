@@ -9,19 +9,42 @@ from keras_dmn.layers.base import projection
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class WordEmbedding(keras.layers.Layer):
-    """Looks up a vector for each id. Padding gives zeros, and all unknown words share one vector.
+    """Looks up a vector for each word's id.
+
+        vector = 0 if id = 0, and otherwise E[min(id, vocabulary_size)]
+
+    Id 0 is padding, and gives zeros. Every id from `vocabulary_size` up stands for an unknown word,
+    and all of those share the last row of the table `E`. The table starts uniform between −√3 and
+    √3.
 
     Args:
-        vocabulary_size: The number of known ids, with padding. Any higher id is an unknown word.
-        units: The size of a vector.
-        regularizer: A regularizer for the vectors, which start uniform in ±√3.
-        table_units: The size of the vectors in the table `embeddings`, for pretrained ones. They
-            are then projected to `units`.
+        vocabulary_size: The number of known ids, counting the id of padding.
+        units: The size of the vectors that the layer returns.
+        regularizer: A regularizer for the table.
+        table_units: The size of the table's own vectors, for pretrained ones that you assign to
+            `embeddings`. If it is set, a learned projection takes them to `units`.
         freeze: Whether training leaves the table as it is.
-        word_dropout: The share of words that training takes for unknown ones.
+        word_dropout: The share of words that are treated as unknown during training.
+        mask_zero: Whether to attach a mask that is false at padding, as Keras's `Embedding` does.
+            The layers that follow then need no `mask` argument.
 
-    Shapes:
-        ids `(...)` -> vectors `(..., units)`
+    Call arguments:
+        ids: Integers of any shape.
+        training: Whether `word_dropout` applies.
+
+    Returns:
+        The vectors, in the shape of `ids` with a last axis of size `units`.
+
+    Example:
+
+    ```python
+    import numpy as np
+    from keras_dmn import layers
+
+    story = np.array([[[1, 2, 3], [4, 99, 0]]])  # 99 is an unknown word, and 0 is padding.
+    words = layers.WordEmbedding(vocabulary_size=10, units=8, mask_zero=True)(story)
+    assert words.shape == (1, 2, 3, 8)
+    ```
     """
 
     def __init__(

@@ -10,25 +10,41 @@ from keras_dmn.layers.skipping_gru import SkippingGRU
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class WordGRU(SentenceEncoder):
-    """Runs a GRU over words, and gives its state at the end of a question or of each sentence.
+    """Reads words with a GRU, and gives its state at the end of a question or of each sentence.
 
-    In a story the state runs on from one sentence to the next. This is how the original DMN reads
-    (Kumar et al. 2016, arXiv 1506.07285).
+        h_t = GRU(w_t, h_t−1),    f_i = h at the last word of sentence i
+
+    In a story, the state runs on from one sentence into the next, and padding is passed over. This
+    is how the original DMN reads (Kumar et al. 2016, arXiv 1506.07285).
 
     Args:
-        units: The size of the state.
-        kernel_regularizer: A regularizer for the weights, but not the biases.
-        bidirectional: Whether a second GRU reads backwards. Its state at a sentence's first word
-            is joined to the other, and both are projected to `units`.
+        units: The size of the state, and of the vectors that the layer returns.
+        kernel_regularizer: A regularizer for the weights. It does not apply to the biases.
+        bidirectional: Whether a second GRU reads backwards. Its state at a sentence's first word is
+            joined to the forward state, and the two are projected to `units`.
 
-    Shapes:
-        words `(batch, words, D)`, mask `(batch, words)` -> `(batch, units)`, or
-        words `(batch, sentences, words, D)`, mask `(batch, sentences, words)`
-        -> `(batch, sentences, units)`
+    Call arguments:
+        words: Word vectors of shape `(batch, words, D)` for a question, or
+            `(batch, sentences, words, D)` for a story.
+        mask: Booleans in the shape of `words` without its last axis, which are false at padding.
+            Defaults to the mask that is attached to `words`, if there is one.
+
+    Returns:
+        Vectors of shape `(batch, units)` for a question, or `(batch, sentences, units)` for a
+        story. If a story has a mask, they carry a mask that is false for the sentences that have no
+        words.
 
     Example:
 
-        question = WordGRU(80)(embedding(question_ids), mask=question_ids > 0)
+    ```python
+    import numpy as np
+    from keras_dmn import layers
+
+    question_ids = np.array([[1, 2, 3], [4, 5, 0]])
+    words = layers.WordEmbedding(10, 8, mask_zero=True)(question_ids)
+    question = layers.WordGRU(6)(words)
+    assert question.shape == (2, 6)
+    ```
     """
 
     def __init__(

@@ -10,27 +10,47 @@ from keras_dmn.layers.word_matching import Matches, count_mentions, share, take_
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class WordLinks(keras.layers.Layer):
-    """Marks each sentence with how its words recur in the question and around it in the story.
+    """Adds to each sentence how its words recur in the question and elsewhere in the story.
 
         asked_j = 2 · mean of (1 + S role) over word j's occurrences in the question / n_j
         link    = Σ_j [R_q role_j ∘ asked_j;  R_p role_j ∘ (1 + S_p role at j's previous mention);
                        R_n role_j ∘ (1 + S_n role at j's next mention)]
         f       ← normalize(f + W link + b)
 
-    `n_j` counts the word in the story, so that common words say little. A product of two roles can
-    tell "the giver here is the one asked about" from "the receiver is", whatever the name.
+    Here `f` is a sentence's vector, and `j` runs over its words. `n_j` is the number of times that
+    word `j` occurs in the story, so common words count for little. Multiplying the roles of two
+    mentions lets a model tell "the giver here is the one asked about" from "the receiver is",
+    whatever that person's name.
 
     Args:
-        channels: The size of each of the three links.
+        channels: The size of each of the three parts of `link`.
 
-    Shapes:
-        sentences `(batch, sentences, units)`, roles `(batch, sentences, words, R)`,
-        question_roles `(batch, words, R)`, matches from `WordMatching`
-        -> sentences `(batch, sentences, units)`, asked `(batch, sentences, words, channels)`
+    Call arguments:
+        sentences: Sentence vectors of shape `(batch, sentences, units)`.
+        roles: The story's words as `RoleEncoding` describes them, of shape
+            `(batch, sentences, words, R)`.
+        question_roles: The same for the question's words, of shape `(batch, words, R)`.
+        matches: The dict that `WordMatching` returns for the story and the question.
+
+    Returns:
+        The new sentence vectors, with the shape and the mask of `sentences`, and `asked`, of shape
+        `(batch, sentences, words, channels)`.
 
     Example:
 
-        sentences, asked = WordLinks(16)(sentences, roles, question_roles, matches)
+    ```python
+    import keras
+    import numpy as np
+    from keras_dmn import layers
+
+    story = np.array([[[1, 2, 3], [4, 2, 0]]])
+    question_ids = np.array([[5, 2]])
+    matches = layers.WordMatching()(story, question_ids)
+    sentences = keras.random.normal((1, 2, 8))
+    roles, question_roles = keras.random.normal((1, 2, 3, 6)), keras.random.normal((1, 2, 6))
+    sentences, asked = layers.WordLinks(4)(sentences, roles, question_roles, matches)
+    assert sentences.shape == (1, 2, 8) and asked.shape == (1, 2, 3, 4)
+    ```
     """
 
     def __init__(self, channels: int, **kwargs: Any) -> None:

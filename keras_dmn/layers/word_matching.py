@@ -12,24 +12,39 @@ Matches = dict[str, Any]
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class WordMatching(ExplicitMaskLayer):
-    """Numbers each example's distinct words, by sorting its ids.
+    """Finds which words of a story and its question are the same word.
 
-    The cost does not depend on the vocabulary, and unknown words match like any others.
+        number of a word = how many distinct ids of its example are at most its own, apart from 0
 
-    Shapes:
-        story `(batch, sentences, words)`, question `(batch, words)` -> a dict of int32 tensors:
+    The layer sorts each example's ids, so its cost does not depend on the size of the vocabulary,
+    and unknown words match as any others do. It has no weights. `WordLinks`, `LinkedMemory` and
+    `CopyDecoder` take its result.
 
-        story, question   each word's number within its example, from 1, with 0 for padding
-        ids               `(batch, numbers)`, the id that has each number
-        previous, next    for each story word, the place of its neighbouring mention in the
-                          flattened story, counted from 1, or 0 if it has none
+    Call arguments:
+        story: Ids of shape `(batch, sentences, words)`, with 0 for padding.
+        question: Ids of shape `(batch, words)`, with 0 for padding.
+
+    Returns:
+        A dict of int32 tensors. `"story"` and `"question"` have the shapes of the inputs, and hold
+        each word's number, or 0 for padding. `"ids"` has the shape `(batch, numbers)`, and holds
+        the id that each number stands for. `"previous"` and `"next"` have the shape of `story`, and
+        hold the place of the same word's previous and next mention. Places count from 1 through the
+        flattened story, and 0 means that there is no such mention.
 
     Example:
 
-        matches = WordMatching()(story, question)
+    ```python
+    import numpy as np
+    from keras_dmn import layers
+
+    matches = layers.WordMatching()(np.array([[[70, 30], [30, 0]]]), np.array([[70]]))
+    assert np.array_equal(matches["story"], [[[2, 1], [1, 0]]])
+    assert np.array_equal(matches["next"], [[[0, 3], [0, 0]]])
+    ```
     """
 
     def call(self, story: Any, question: Any) -> Matches:
+        story, question = ops.cast(story, "int32"), ops.cast(question, "int32")
         batch, sentences, width = ops.shape(story)
         story_size = sentences * width
         # The extra 0 keeps number 0 for padding in an example that has none.

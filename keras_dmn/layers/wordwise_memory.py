@@ -9,22 +9,39 @@ from keras_dmn.layers.base import weights_from
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
 class WordwiseMemory(keras.layers.Layer):
-    """Runs a memory once for each word, which starts from that word's fact plus the question.
+    """Runs a memory once for each word, so that a tagger can answer about every word.
 
-    Each run reads the facts within `reach` words of its own, so the cost grows only in step with
-    the text. The attention is the mean of all runs'.
+        m_j = memory([F_j−reach, ..., F_j+reach], F_j + q)
+
+    The run for word `j` takes that word's fact `F_j` plus the question `q` as its own question. It
+    reads only the facts near that word, so the cost grows in proportion to the text's length.
 
     Args:
-        memory: A layer called as `EpisodicMemory` is.
-        reach: How many words on each side a run reads.
+        memory: A layer that is called as `EpisodicMemory` is. All runs share it.
+        reach: How many words on each side of its own a run reads.
 
-    Shapes:
-        facts `(batch, words, units)`, question `(batch, units)`, mask `(batch, words)`
-        -> memories `(batch, words, units)`, attention `(batch, passes, words)` in float32
+    Call arguments:
+        facts: A vector for each word, of shape `(batch, words, units)`.
+        question: The question's vector, of shape `(batch, units)`.
+        mask: Booleans of shape `(batch, words)` that are false at padding. Defaults to the mask
+            that is attached to `facts`, if there is one.
+        facts_mask: The mask that is attached to `facts`. Keras fills it in.
+
+    Returns:
+        The memories, of shape `(batch, words, units)`, which carry the same mask, and the mean of
+        all runs' attention, of shape `(batch, passes, words)` and in float32.
 
     Example:
 
-        memories, attention = WordwiseMemory(EpisodicMemory(80))(facts, question, mask=is_word)
+    ```python
+    import keras
+    from keras_dmn import layers
+
+    facts, question = keras.random.normal((2, 5, 8)), keras.random.normal((2, 8))
+    remember = layers.WordwiseMemory(layers.EpisodicMemory(8, passes=1), reach=1)
+    memories, attention = remember(facts, question)
+    assert memories.shape == (2, 5, 8) and attention.shape == (2, 1, 5)
+    ```
     """
 
     def __init__(self, memory: keras.Layer, reach: int = 3, **kwargs: Any) -> None:
