@@ -1,5 +1,7 @@
 """Puts every public layer through the same checks."""
 
+import inspect
+
 import keras
 import numpy as np
 import pytest
@@ -118,6 +120,33 @@ def test_mixed_precision_stays_close(layer_class, options, inputs, mask, policy)
     assert {weight.dtype for weight in mixed.weights} <= {"float32"}
     for output, wanted in zip(call(mixed, tensors(inputs), mask), expected, strict=True):
         np.testing.assert_allclose(keras.ops.cast(output, "float32"), wanted, atol=0.15)
+
+
+@every_layer
+def test_a_config_holds_every_argument(layer_class, options, inputs, mask):
+    # Comparing two configs cannot show that a key is missing from both.
+    layer = layer_class(**options)
+    names = inspect.signature(layer_class.__init__).parameters.keys() - {"self", "kwargs"}
+    if layer_class.__init__ is not keras.Layer.__init__:
+        assert names <= layer.get_config().keys()
+    plain = {name: value for name, value in options.items() if isinstance(value, int | str)}
+    assert plain.items() <= layer.get_config().items()
+
+
+REGULARIZED_CASES = [case for case in CASES if "kernel_regularizer" in case[1]]
+
+
+@pytest.mark.parametrize(
+    "layer_class, options, inputs, mask",
+    REGULARIZED_CASES,
+    ids=[case[0].__name__ for case in REGULARIZED_CASES],
+)
+def test_a_regularizer_covers_each_kernel_once_and_no_bias(layer_class, options, inputs, mask):
+    layer = layer_class(**options)
+    call(layer, tensors(inputs), mask)
+    layer.set_weights([np.ones(weight.shape) for weight in layer.weights])
+    size = sum(np.prod(weight.shape) for weight in layer.weights if "kernel" in weight.name)
+    assert float(sum(layer.losses)) == pytest.approx(0.1 * size)
 
 
 class Masked(keras.layers.Layer):

@@ -43,6 +43,22 @@ def test_word_embedding():
     assert 1 < np.abs(vectors).max() <= 3**0.5
 
 
+def test_words_are_dropped_only_in_training_and_become_unknown_ones():
+    layer = layers.WordEmbedding(3, UNITS, word_dropout=0.25)
+    ids = np.tile([1, 0], (400, 1))
+    assert (layer(ids)[:, 0] == layer.embeddings[1]).numpy().all()
+    words, padding = layer(ids, training=True).numpy().swapaxes(0, 1)
+    is_unknown = (words == layer.embeddings.numpy()[3]).all(-1)
+    assert is_unknown.mean() == pytest.approx(0.25, abs=0.07)
+    assert not padding.any()
+
+
+def test_freezing_leaves_only_the_projection_to_train():
+    layer = layers.WordEmbedding(3, UNITS, table_units=2, freeze=True)
+    assert_allclose(layer(np.array([1]))[0], dense(layer.project, value(layer.embeddings)[1]), 1e-5)
+    assert [weight.name for weight in layer.trainable_weights] == ["kernel"]
+
+
 def test_distinct_sentences(rng):
     story = rng.integers(0, 3, (5, 9, 2)).astype("int32")
     distinct, places = map(np.asarray, layers.DistinctSentences()(story))
