@@ -9,6 +9,7 @@ import keras
 import numpy as np
 import pytest
 import release.user_models  # noqa: F401  Registers the stored models' classes.
+import tensorflow as tf
 from helpers import plain
 from numpy.testing import assert_allclose
 
@@ -18,6 +19,16 @@ from keras_dmn_cli.main import main
 
 STORED = Path(__file__).parent / "stored"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
+
+pytestmark = pytest.mark.filterwarnings("ignore:Even though the `tf.config")
+
+
+@pytest.fixture(autouse=True)
+def _eagerly():
+    """Tracing a graph would take several times as long as running these tiny models does."""
+    tf.config.run_functions_eagerly(True)
+    yield
+    tf.config.run_functions_eagerly(False)
 
 
 @pytest.fixture
@@ -61,16 +72,26 @@ def test_a_sentiment_model_reads_trees_with_its_own_classes(command, classes):
     assert [json.loads(line)["answer"] for line in lines] == EXPECTED["sentiment"][classes]
 
 
-@pytest.mark.parametrize("name", ["recipe-optimizer-1", "own-optimizer-1"])
-def test_only_the_recipes_optimizer_warms_up_and_decays(name):
+def rates_in_more_training(name, **options):
     model, rates = keras_dmn.load_model(STORED / f"{name}.keras"), []
     assert int(model.optimizer.iterations) > 0
     watch = keras.callbacks.LambdaCallback(
         on_train_batch_begin=lambda batch, logs: rates.append(float(model.optimizer.learning_rate))
     )
-    examples = keras_dmn.load(STORED / "stories.jsonl")
-    model.fit(examples, epochs=5, batch_size=2, verbose=0, callbacks=[watch])
-    assert_allclose(rates, EXPECTED["rates"][name], rtol=1e-4)
+    model.fit(keras_dmn.load(STORED / "stories.jsonl"), verbose=0, callbacks=[watch], **options)
+    return rates
+
+
+def test_the_recipes_optimizer_still_warms_up_and_decays():
+    tf.config.run_functions_eagerly(False)  # A warm-up needs enough steps to repay a graph.
+    rates = rates_in_more_training("recipe-optimizer-1", epochs=5, batch_size=2)
+    assert_allclose(rates, EXPECTED["rates"]["recipe-optimizer-1"], rtol=1e-4)
+
+
+def test_a_users_own_adamw_gets_no_schedule():
+    # The recipe's decay would lower the third rate.
+    rates = rates_in_more_training("own-optimizer-1", epochs=3, batch_size=12)
+    assert rates == pytest.approx([0.003] * 3)
 
 
 def test_an_unfinished_run_resumes_to_the_same_losses(command, tmp_path, monkeypatch):
