@@ -14,6 +14,8 @@ WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 
+_DAMAGE = (OSError, ValueError, TypeError, LookupError, AttributeError)
+
 
 def require(package: str) -> Any:
     """Imports a package of the `prose` extra."""
@@ -29,7 +31,7 @@ def require(package: str) -> Any:
 @contextmanager
 def reading(what: str | Path, *more_errors: type[Exception]) -> Iterator[None]:
     """Reports whatever goes wrong while a file is interpreted as that file's damage."""
-    errors = (OSError, ValueError, TypeError, LookupError, AttributeError, *more_errors)
+    errors: tuple[type[Exception], ...] = _DAMAGE + more_errors
     try:
         yield
     except ModelError:
