@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from keras_dmn import layers
+from keras_dmn.answering.story import Story
 from keras_dmn.errors import DataError, ModelError
 from keras_dmn.explain.answer import Answer
 from keras_dmn.models.dmn import DMN
@@ -11,6 +12,7 @@ from keras_dmn.models.dmn_plus import DMNPlus
 from keras_dmn.models.linked_dmn import LinkedDMN
 from keras_dmn.models.loading import from_preset, load_model
 from keras_dmn.models.memory_network import MemoryNetwork
+from keras_dmn.models.prose_dmn import ProseDMN
 from keras_dmn.models.tree_dmn import TreeDMN
 from keras_dmn.models.wiring import batch_inputs
 
@@ -30,6 +32,8 @@ __all__ = [
     "MemoryNetwork",
     "ModelError",
     "Preprocessor",
+    "ProseDMN",
+    "Story",
     "TreeDMN",
     "batch_inputs",
     "from_preset",

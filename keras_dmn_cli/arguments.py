@@ -15,11 +15,12 @@ MODEL_OPTIONS = (
     *("units", "passes", "dropout", "l2", "max_sentences", "freeze_embeddings"),
     *("supervise_gates", "facts", "bilinear_features", "share_gru", "attending_decoder"),
     *("bidirectional_input", "bidirectional_episode", "parser", "max_tree_depth"),
+    *("reader", "passage_tokens", "freeze_memory", "lora_rank", "adapted_blocks"),
 )
 
 _DATA_HELP = "a file of examples, or a name such as babi/en-10k_qa2 or babi/en_all"
 _PARSER_HELP = "the spaCy pipeline that gives trees, by name or folder"
-_MODEL_HELP = "a .keras file, a folder written by train or tune, or the preset babi-en"
+_MODEL_HELP = "a .keras file, a folder written by train or tune, or a preset: babi-en, prose-en"
 
 # A setting that is not given stays out of the arguments, so that the model's default holds.
 _UNSET: dict[str, Any] = {"default": argparse.SUPPRESS}
@@ -59,8 +60,18 @@ def build_parser() -> argparse.ArgumentParser:
 
     ask = add_command("ask", "Answer a question about a story, and show what the model read.")
     _add_model_arguments(ask)
-    ask.add_argument("--story", metavar="TEXT", help="the story's sentences")
-    ask.add_argument("--question", metavar="TEXT", help="without one, it keeps asking for them")
+    story = ask.add_mutually_exclusive_group()
+    story.add_argument("--story", metavar="TEXT", help="the story's sentences")
+    story.add_argument("--story-file", metavar="FILE", help="a text file, or - for standard input")
+    ask.add_argument(
+        "--encoding", metavar="NAME", help="the file's, such as cp1252 (default: utf-8)"
+    )
+    ask.add_argument(
+        "--question",
+        metavar="TEXT",
+        action="append",
+        help="may be repeated; without one, it keeps asking for them",
+    )
     ask.add_argument("--json", action="store_true", help="print a line of JSON for each answer")
     ask.add_argument(
         "--plot", metavar="FILE", type=values.path, help="draw the attention in a picture"
@@ -106,6 +117,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     export = add_command("export", "Write a SavedModel for TF Serving.")
     export.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
+    _add_reader_argument(export)
     export.add_argument("folder", metavar="DIR", help="gets a folder with the next version number")
     return parser
 
@@ -114,6 +126,17 @@ def _add_model_arguments(parser: argparse.ArgumentParser, **options: Any) -> Non
     parser.add_argument("model", metavar="MODEL", help=_MODEL_HELP, **options)
     parser.add_argument(
         "--parser", metavar="NAME", type=values.pipeline, help=f"tree-dmn: {_PARSER_HELP}"
+    )
+    _add_reader_argument(parser)
+
+
+def _add_reader_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--reader",
+        metavar="FOLDER",
+        type=values.reader,
+        **_UNSET,
+        help='prose-dmn: where a copy of its reader is, or "none" for evidence alone',
     )
 
 
@@ -182,6 +205,27 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
         action=argparse.BooleanOptionalAction,
         help="read a story's marks as words (default: where there are tags)",
     )
+
+    add(
+        "--splitting",
+        choices=["plain", "prose"],
+        help="how a text becomes sentences (default: plain, or prose for prose-dmn)",
+    )
+
+    add = parser.add_argument_group("--model prose-dmn").add_argument
+    add(
+        "--reader",
+        metavar="NAME",
+        type=values.reader,
+        **_UNSET,
+        help='a name on the Hugging Face hub, a folder, or "none" for evidence alone '
+        "(default: deepset/tinyroberta-squad2)",
+    )
+    number: dict[str, Any] = _UNSET | {"metavar": "N", "type": values.positive}
+    add("--passage-tokens", **number, help="about how much of a story reaches the reader")
+    add("--lora-rank", **number, help="the rank of the reader's adapters")
+    add("--adapted-blocks", **number, help="adapt only the reader's top blocks, which is quicker")
+    add("--freeze-memory", **_SWITCH, help="train only the reader")
 
     add = parser.add_argument_group("--model dmn").add_argument
     add("--supervise-gates", **_SWITCH, help="teach the gates from supporting facts")

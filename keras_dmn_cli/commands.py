@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ import keras_dmn
 from keras_dmn.data import simulator
 from keras_dmn.data.loading import load_joined
 from keras_dmn.data.readers.source import ReadOptions
+from keras_dmn.data.readers.story_file import read_story
 from keras_dmn.explain.figures import picture_path
 from keras_dmn.explain.terminal import answer_lines, attention_lines
 from keras_dmn.explain.text import printable
@@ -109,7 +111,7 @@ def _saying_how_to_go_on(saved: Path) -> Iterator[None]:
 def export(arguments: Namespace) -> Iterator[str]:
     from keras_dmn.serving.export import export_next_version
 
-    answerer = keras_dmn.load_model(arguments.model).answerer()
+    answerer = _load_model(arguments).answerer()
     yield printable(str(export_next_version(answerer, typed_path(arguments.folder))))
 
 
@@ -131,18 +133,41 @@ def _refuse_to_replace(output: Path, inputs: list[str | Path]) -> None:
 
 
 def ask(arguments: Namespace) -> Iterator[str]:
-    plot = arguments.plot and picture_path(arguments.plot)
-    model, story, question = _load_model(arguments), arguments.story, arguments.question
-    if question is not None and story is None:
-        raise keras_dmn.DataError("a question needs a story. Give one with --story.")
-    is_asked = question is not None or (story and model.make_encoder().question)
-    for answer in [model.answer(story, question)] if is_asked else converse(model, story):
+    plot, questions = arguments.plot and picture_path(arguments.plot), arguments.question
+    text = _story_text(arguments)
+    if questions and text is None:
+        raise keras_dmn.DataError(
+            "a question needs a story. Give one with --story or --story-file."
+        )
+    if plot and len(questions or ()) > 1:
+        raise keras_dmn.DataError("--plot draws one answer. Give one --question with it.")
+    model = _load_model(arguments)
+    if questions or (text and model.make_encoder().question):
+        answers: Iterator[keras_dmn.Answer] = map(
+            model.read(text or "").answer, questions or [None]
+        )
+    elif arguments.story_file == "-":
+        raise keras_dmn.DataError("standard input holds the story, so give --question.")
+    else:
+        answers = converse(model, text)
+    for number, answer in enumerate(answers):
         if arguments.json:
             yield json_line(answer.to_dict())
         else:
+            yield from [""] * bool(number and questions)
             yield from answer_lines(answer, *terminal_style())
         if plot:
             answer.plot(plot)
+
+
+def _story_text(arguments: Namespace) -> str | None:
+    if arguments.story_file is None:
+        return arguments.story
+    options = ReadOptions(encoding=arguments.encoding)
+    if arguments.story_file == "-":
+        return read_story(sys.stdin.buffer, "standard input", options)
+    with typed_path(arguments.story_file).open("rb") as file:
+        return read_story(file, arguments.story_file, options)
 
 
 def playground(arguments: Namespace) -> Iterator[str]:
@@ -167,18 +192,20 @@ def predict(arguments: Namespace) -> Iterator[str]:
 
 
 def _load_model(arguments: Namespace) -> keras_dmn.MemoryNetwork:
-    model = keras_dmn.load_model(arguments.model)
-    if arguments.parser:
+    given = vars(arguments)
+    model = keras_dmn.load_model(
+        arguments.model, **{k: given[k] for k in given.keys() & {"reader"}}
+    )
+    if given.get("parser"):
         model.parser = arguments.parser
     return model
 
 
 def _read_options(arguments: Namespace, model: keras_dmn.MemoryNetwork) -> ReadOptions:
     """Reads files as the model's training data was read, unless told otherwise."""
-    preprocessor = model.require_preprocessor()
     return ReadOptions(
         arguments.columns,
-        arguments.question or preprocessor.question,
+        arguments.question or model.make_encoder().question,
         arguments.encoding,
-        arguments.classes or preprocessor.classes,
+        arguments.classes or getattr(model.preprocessor, "classes", None),
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import tensorflow as tf
 
 from keras_dmn import Answer, DataError, MemoryNetwork
-from keras_dmn.text import tokenizer
+from keras_dmn.text import splitting
 from keras_dmn_cli.printing import note
 
 _QUESTION_END = re.compile(r"[?？؟]\W*$")
@@ -16,8 +16,8 @@ _NEW_STORY = "/new"
 
 def converse(model: MemoryNetwork, opening: str | None) -> Iterator[Answer]:
     """Yields an answer for each question. A line that is refused leaves the story as it was."""
-    takes_texts = model.make_encoder().question is not None
-    story = _with_more(model, [], _sentences(opening)) if opening else []
+    encoder = model.make_encoder()
+    takes_texts, story = encoder.question is not None, model.read(opening or [])
     note(
         "Type a text on each line. Ctrl-D ends."
         if takes_texts
@@ -27,28 +27,23 @@ def converse(model: MemoryNetwork, opening: str | None) -> Iterator[Answer]:
     for line in _typed_lines():
         try:
             if line == _NEW_STORY:
-                story = []
+                story = model.read([])
             elif takes_texts:
                 yield model.answer(line)
             else:
-                for sentence in _sentences(line):
+                for sentence in _sentences(line, encoder.reading.splitting):
                     if _QUESTION_END.search(sentence):
-                        yield model.answer(story, sentence)
+                        yield story.answer(sentence)
                     else:
-                        story = _with_more(model, story, [sentence])
-                        note(f"Sentence {len(story)} of the story: {sentence}")
+                        story.extend(sentence)
+                        note(f"Sentence {len(story.sentences)} of the story: {sentence}")
         except DataError as error:
             note(f"keras-dmn: {error}")
 
 
-def _with_more(model: MemoryNetwork, story: list[str], sentences: list[str]) -> list[str]:
-    model.answer([*story, *sentences], "a")  # It refuses a story that is past a limit.
-    return [*story, *sentences]
-
-
-def _sentences(text: str) -> list[str]:
-    found = tokenizer.sentences(tf.constant([text.encode(errors="replace")]))
-    return [sentence.decode() for sentence in found.values.numpy()]
+def _sentences(text: str, rule: str) -> list[str]:
+    found = splitting.RULES[rule](tf.constant([text.encode(errors="replace")])).sentences
+    return [sentence.decode() for sentence in found.values.numpy()] or [text]
 
 
 def _typed_lines() -> Iterator[str]:

@@ -13,6 +13,9 @@ _MORE_SCORES = {
     "supporting_found": ("supporting found", ".1%"),
     "chrf": ("chrF", ".1f"),
     "bleu": ("BLEU", ".1f"),
+    "exact_match": ("exact match", ".1%"),
+    "f1": ("F1", ".1%"),
+    "evidence_f1": ("evidence F1", ".1%"),
 }
 
 
@@ -43,6 +46,8 @@ def score_table(scores: dict[str, Any]) -> list[str]:
     if len(rows) > 1:
         rows.append(("all", scores))
     shown = [name for name in _MORE_SCORES if any(name in score for _, score in rows)]
+    if all(score.get("f1", score["accuracy"]) == score["accuracy"] for _, score in rows):
+        shown = [name for name in shown if name not in ("exact_match", "f1")]  # They add nothing.
     table = [["task", "examples", "accuracy", "  error", *(_MORE_SCORES[n][0] for n in shown)]]
     for task, s in rows:
         more = [format(s[n], _MORE_SCORES[n][1]) if n in s else "-" for n in shown]

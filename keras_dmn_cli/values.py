@@ -18,6 +18,10 @@ def pipeline(text: str) -> str:
     return str(path(text).absolute()) if path(text).is_dir() else text
 
 
+def reader(text: str) -> str | None:
+    return None if text.lower() == "none" else pipeline(text)
+
+
 def path(text: str) -> Path:
     return Path(os.path.expanduser(text))
 

@@ -12,6 +12,7 @@ os.environ.pop("BABI_PATH", None)
 
 import keras  # noqa: E402  The environment has to come first.
 from helpers import PARSER  # noqa: E402
+from tiny_reader import write_tiny_reader  # noqa: E402
 
 import keras_dmn  # noqa: E402
 from keras_dmn.data.simulator import simulate  # noqa: E402
@@ -48,15 +49,30 @@ def write(tmp_path):
     return write
 
 
+@pytest.fixture(scope="session")
+def reader(tmp_path_factory):
+    """The folder of a tiny reader with random weights."""
+    return write_tiny_reader(tmp_path_factory.mktemp("reader"))
+
+
 @pytest.fixture(scope="session", params=MODELS)
-def trained(request, examples):
+def trained(request, examples, reader):
     """Each model of the catalogue after a little training. Tests must not change it."""
     model_class = MODELS[request.param]
     taken = inspect.signature(model_class).parameters
     if "parser" in taken and not importlib.util.find_spec(PARSER):
         pytest.skip(f"{PARSER} is not installed")
     small = {"units": 16, "passes": 2, "max_sentences": 12, "max_answer_words": 2}
+    small |= {"reader": reader, "passage_tokens": 512}
     keras.utils.set_random_seed(0)
     model = model_class.for_data(examples, {}, **{k: v for k, v in small.items() if k in taken})
     model.fit(examples, batch_size=16, epochs=6, verbose=0)
     return model
+
+
+@pytest.fixture(scope="session")
+def with_vocabulary(trained):
+    """Each trained model that has a vocabulary."""
+    if trained.preprocessor is None:
+        pytest.skip("this model has no vocabulary")
+    return trained

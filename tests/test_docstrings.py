@@ -29,10 +29,12 @@ def is_error(value):
 
 
 def public_methods():
-    """Yields each public method that we wrote, and whether it overrides another library's."""
+    """Yields each public method that we wrote, and whether it overrides a base class's."""
     for public in filter(inspect.isclass, NAMES.values()):
-        foreign = [owner for owner in public.__mro__ if not is_ours(owner)]
         for owner in filter(is_ours, public.__mro__):
+            foreign = [
+                c for c in owner.__mro__[1:] if not is_ours(c) or c is keras_dmn.MemoryNetwork
+            ]
             for name in vars(owner):
                 if not name.startswith("_") and inspect.isroutine(method := getattr(owner, name)):
                     overrides = name in SAVING_HOOKS or any(hasattr(c, name) for c in foreign)

@@ -42,10 +42,16 @@ class AnswerKind:
     def __init__(self, decoder: keras.Layer) -> None:
         self.decoder = decoder
         self.accuracy = AnswerAccuracy()
-        self.metrics = [self.accuracy]
+        self.metrics: list[keras.metrics.Metric] = [self.accuracy]
 
     def check(self, chunk: "Chunk", is_training: bool) -> None:
         """Refuses examples that lack what this kind learns from, or is scored on."""
+        if is_training:
+            chunk.refuse(
+                ~chunk.columns["answerable"],
+                '"answerable" is false, and this model cannot learn to decline. Leave such '
+                "examples out, or use --model prose-dmn.",
+            )
 
     def loss(self) -> keras.losses.Loss:
         """Returns the loss that `compile` uses unless it is given another."""
@@ -62,8 +68,12 @@ class AnswerKind:
         targets = self.targets(x, y)
         return Scored(*self.decoder.score(outputs["state"], targets))
 
-    def update_metrics(self, scored: Scored, task: Any) -> None:
-        self.accuracy.update_state(*scored, task=task)
+    def update_metrics(self, scored: Scored, x: Tensors, y: Any, outputs: Tensors) -> None:
+        self.accuracy.update_state(*scored, task=x.get("task"))
+
+    def callbacks(self) -> list[keras.callbacks.Callback]:
+        """Returns callbacks that `fit` runs before any other."""
+        return []
 
     def generate(self, state: Tensors) -> Tensors:
         """Returns the outputs that a model adds when it is not training."""
@@ -71,8 +81,21 @@ class AnswerKind:
         return {"answer": answer, "confidence": confidence}
 
     def text(self, outputs: Tensors, encoded: "Encoded") -> Tensors:
-        """Turns a model's outputs into `answer`, a string for each example, inside the graph."""
+        """Turns a model's outputs into `answer`, a string for each example, inside the graph.
+
+        It may add other outputs, such as `answerable` and `span`.
+        """
         raise NotImplementedError
+
+    def evidence(self, outputs: Tensors) -> Any:
+        """Marks the facts that each answer rests on. By default, they are those that led a pass."""
+        attention = outputs["attention"]
+        leads = ops.equal(ops.argmax(attention, -1)[..., None], ops.arange(ops.shape(attention)[2]))
+        return ops.any(leads & (attention > 0), 1)
+
+    def shown(self, outputs: Tensors) -> Any:
+        """Marks the facts that were looked at closely, or returns `None` for all of them."""
+        return None
 
     def needs_for(self, longest_answer: int) -> dict[str, Any]:
         """Returns the model's settings that must change before it can give answers so long."""

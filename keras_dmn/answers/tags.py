@@ -1,6 +1,7 @@
 from typing import TYPE_CHECKING, Any
 
 import keras
+from keras import ops
 
 from keras_dmn.answers.accuracy import TokenAccuracy
 from keras_dmn.answers.kind import AnswerKind, Scored, Tensors
@@ -23,9 +24,12 @@ class TagAnswers(AnswerKind):
     def check(self, chunk: "Chunk", is_training: bool) -> None:
         chunk.refuse(~chunk.is_tagged, 'the example has no "tags", and this model tags words.')
 
-    def update_metrics(self, scored: Scored, task: Any) -> None:
-        super().update_metrics(scored, task)
+    def update_metrics(self, scored: Scored, x: Tensors, y: Any, outputs: Tensors) -> None:
+        super().update_metrics(scored, x, y, outputs)
         self._token_accuracy.update_state(*scored)
+
+    def evidence(self, outputs: Tensors) -> Any:
+        return ops.zeros_like(outputs["attention"][:, 0], "bool")
 
     def text(self, outputs: Tensors, encoded: "Encoded") -> Tensors:
         import tensorflow as tf  # A model of ids must work without it.

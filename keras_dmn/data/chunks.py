@@ -13,9 +13,9 @@ from keras_dmn.data.optional_fields import PER_SENTENCE, WAY_ROUND
 from keras_dmn.data.records import ANNOTATIONS, error_at
 from keras_dmn.data.tables import Table, tables
 from keras_dmn.errors import DataError
-from keras_dmn.text import ragged
+from keras_dmn.text import ragged, splitting
 from keras_dmn.text.annotations import Annotations
-from keras_dmn.text.words import STORIES, TEXTS, Words, split_words
+from keras_dmn.text.words import STORIES, TEXTS, WORDS, Reading, Words, split_words
 
 
 @dataclass(frozen=True)
@@ -40,33 +40,56 @@ class Chunk(Table):
 def chunks(
     examples: Any,
     require_answers: bool = False,
-    keep_punctuation: bool = False,
+    reading: Reading = Reading(),  # noqa: B008  It cannot be changed.
     question: str | None = None,
 ) -> Iterator[Chunk]:
     """Reads and checks anything that `tables` takes, in order."""
-    found = (checked(t, require_answers, keep_punctuation) for t in tables(examples, question))
+    found = (checked(table, require_answers, reading) for table in tables(examples, question))
     if (first := next(found, None)) is None:
         raise DataError("the data has no examples.")
     return itertools.chain([first], found)
 
 
 @functools.cache
-def _traced_split_words(keep_punctuation: bool) -> Any:
+def _traced_split_words(reading: Reading) -> Any:
     return tf.function(
-        lambda story, question, answer: split_words(story, question, answer, keep_punctuation),
-        input_signature=[STORIES, TEXTS, TEXTS],
+        lambda *texts: split_words(*texts, reading),
+        input_signature=[STORIES, STORIES, WORDS.paragraphs, TEXTS, TEXTS],
         autograph=False,
     )
 
 
-def checked(table: Table, require_answers: bool, keep_punctuation: bool) -> Chunk:
-    columns = table.columns
-    texts = columns["story"], columns["question"], columns["answer"]
+def _split_again(columns: dict[str, Any], rule: str) -> dict[str, Any]:
+    """Splits each story that was typed as one text by `rule`. Any other keeps its sentences."""
+    is_typed = columns["story_text"] != ""
+    if rule == "plain" or not tf.reduce_any(is_typed):  # A table's stories are split so already.
+        return columns
+    texts, numbers = tf.unique(columns["story_text"])
+    outline, count = splitting.RULES[rule](texts), tf.size(numbers)
+    rows = tf.where(is_typed, count + numbers, tf.range(count))
+    found = {
+        "story": outline.sentences,
+        "sentence_headings": outline.headings,
+        "sentence_paragraphs": outline.paragraph_numbers(),
+    }
+    changed = {k: tf.gather(tf.concat([columns[k], new], 0), rows) for k, new in found.items()}
+    for name in columns.keys() & ANNOTATIONS:  # A story that is a text has none of these.
+        blank = tf.RaggedTensor.from_row_lengths(
+            columns[name].flat_values[:0], tf.zeros_like(outline.sentences.values, tf.int64)
+        )
+        both = tf.concat([columns[name], outline.sentences.with_values(blank)], 0)
+        changed[name] = tf.gather(both, rows)
+    return columns | changed
+
+
+def checked(table: Table, require_answers: bool, reading: Reading) -> Chunk:
+    columns = _split_again(table.columns, reading.splitting)
+    texts = [columns[name] for name in ("story", *PER_SENTENCE, "question", "answer")]
     if "words" in columns:
         given = Annotations(*(columns[name].values for name in ANNOTATIONS))
-        words = split_words(*texts, keep_punctuation, given)
+        words = split_words(*texts, reading, given)
     else:
-        words = _traced_split_words(keep_punctuation)(*texts)
+        words = _traced_split_words(reading)(*texts)
 
     supporting = tf.cast(columns["supporting"], tf.int64)
     sentence_counts = columns["story"].row_lengths()

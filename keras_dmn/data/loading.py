@@ -24,6 +24,7 @@ from keras_dmn.data.tables import (
 )
 from keras_dmn.errors import DataError
 from keras_dmn.files import typed_path
+from keras_dmn.text.words import Reading
 from tfds_babi import Babi, BabiError
 from tfds_babi.builder import FOLDERS
 
@@ -199,7 +200,7 @@ def _sources(files: Sequence[Any], options: ReadOptions, with_parts: bool) -> li
 def _open_file(source: Source, require_answers: bool) -> Examples:
     path = source.path
     read = readers.reader_for(source)
-    if not sum(len(checked(t, require_answers, False)) for t in record_tables(read(source))):
+    if not sum(len(checked(t, require_answers, Reading())) for t in record_tables(read(source))):
         raise DataError(f"{path} has no examples.")
     fixed = dataclasses.replace(source, path=path.absolute())  # The working folder may change.
     return Examples(lambda: record_tables(read(fixed)))

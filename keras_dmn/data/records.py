@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from keras_dmn import limits
 from keras_dmn.data.optional_fields import OPTIONAL_FIELDS, read_optional
 from keras_dmn.data.values import LISTS, as_numbers, as_text, check_size, whole_number
 from keras_dmn.errors import DataError
@@ -143,18 +144,24 @@ def _fields(example: Any, question: str | None, columns: Mapping[str, str]) -> d
     return fields
 
 
-def _story(value: Any, annotations: dict[str, list[list[Any]]]) -> bytes | list[bytes]:
-    words = annotations.get("words", [])
-    if isinstance(value, LISTS):
-        sentences = [as_text(sentence, "a sentence of the story") for sentence in value]
-    elif (text := as_text(value, "the story")) and {*map(len, annotations.values())} == {1}:
-        sentences = [text]
-    elif words:
-        sentences = [b" ".join(row) for row in words]
-    else:
-        return text
-    check_size(sum(map(len, sentences)), "the story")
+def as_story(value: Any, limit: int = limits.MAX_TEXT_BYTES) -> bytes | list[bytes]:
+    """Checks a text, or a list of sentences, of at most `limit` bytes."""
+    if not isinstance(value, LISTS):
+        return as_text(value, "the story", limit)
+    sentences = [as_text(sentence, "a sentence of the story", limit) for sentence in value]
+    check_size(sum(map(len, sentences)), "the story", limit)
     return sentences
+
+
+def _story(value: Any, annotations: dict[str, list[list[Any]]]) -> bytes | list[bytes]:
+    story = as_story(value)
+    if isinstance(story, list):
+        return story
+    if story and {*map(len, annotations.values())} == {1}:
+        return [story]
+    if words := annotations.get("words"):
+        return as_story([b" ".join(row) for row in words])
+    return story
 
 
 def _check_spelling(story: bytes | list[bytes], words: list[list[bytes]]) -> None:

@@ -12,7 +12,7 @@ LISTS = (list, tuple, np.ndarray)
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-def as_text(value: Any, name: str) -> bytes:
+def as_text(value: Any, name: str, limit: int = limits.MAX_TEXT_BYTES) -> bytes:
     if isinstance(value, Number | np.bool_):
         value = str(value).lower()
     if isinstance(value, str):
@@ -22,13 +22,13 @@ def as_text(value: Any, name: str) -> bytes:
             raise DataError(f"{name} is not valid Unicode text.") from None
     if not isinstance(value, bytes):
         raise DataError(f"{name} must be text. Received: {value!r:.60}")
-    check_size(len(value), name)
+    check_size(len(value), name, limit)
     return value
 
 
-def check_size(size: int, name: str) -> None:
-    if size > limits.MAX_TEXT_BYTES:
-        raise DataError(f"{name} has {size} bytes, and the limit is {limits.MAX_TEXT_BYTES}.")
+def check_size(size: int, name: str, limit: int = limits.MAX_TEXT_BYTES) -> None:
+    if size > limit:
+        raise DataError(f"{name} has {size} bytes, and the limit is {limit}.")
 
 
 def as_numbers(value: Any, name: str, kind: str) -> list[int]:

@@ -7,6 +7,7 @@ import numpy as np
 from keras_dmn.explain.attention_plot import plot_attention
 from keras_dmn.explain.findings import Findings
 from keras_dmn.explain.html_table import answer_html
+from keras_dmn.explain.text import spoken
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +18,10 @@ class Answer(Findings):
 
     Args:
         text: The answer.
-        confidence: The probability that the model gives to the whole answer.
+        confidence: The probability, as the model judges it, that the answer is right.
         sentences: The facts that the model read, as they were typed. For a model whose facts are
-            words, these are the words.
+            words, these are the words. Where a model looks closely at only part of a story, they
+            are that part.
         attention: An array with a row for each pass and a column for each of `sentences`.
         dropped_sentences: How many sentences at the story's start were not read, because the
             story was longer than the model's `max_sentences`.
@@ -28,6 +30,13 @@ class Answer(Findings):
         tags: The tag of each of `sentences`, from a model that tags. Otherwise it is `None`.
         question: The question that was asked.
         unknown_spellings: Each unknown word, as it was first typed.
+        answerable: Whether the story gives the answer. If it does not, `text` is empty. This is
+            always true from a model that has not been trained to decline.
+        evidence: The places, from 0 and in order, of the story's sentences that the answer rests
+            on. It is empty if there is no answer.
+        span: For an answer that was cut from the story, the place of its sentence, and its first
+            and past-the-last character there. Otherwise it is `None`.
+        places: The place in the whole story of each of `sentences`, or of a word's sentence.
 
     Example:
 
@@ -43,7 +52,7 @@ class Answer(Findings):
     """
 
     def __str__(self) -> str:
-        return self.text
+        return spoken(self)
 
     def _repr_html_(self) -> str:
         return answer_html(self)
@@ -67,8 +76,12 @@ class Answer(Findings):
         """
         return {
             "answer": self.text,
+            "answerable": self.answerable,
             "confidence": self.confidence,
+            "evidence": self.evidence,
+            "span": self.span and list(self.span),
             "sentences": self.sentences,
+            "places": self.places,
             "attention": self.attention.tolist(),
             "dropped_sentences": self.dropped_sentences,
             "unknown_words": self.unknown_words,

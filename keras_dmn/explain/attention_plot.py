@@ -7,7 +7,7 @@ import numpy as np
 from keras_dmn.errors import DataError
 from keras_dmn.explain.figures import FilePath, Lettering, new_figure, save
 from keras_dmn.explain.findings import Findings
-from keras_dmn.explain.text import fitting, notes, printable, width_of
+from keras_dmn.explain.text import fact_numbers, fitting, notes, printable, spoken, width_of
 
 MOST_FACTS = 1_000
 _ROWS_IN_A_PANEL, _MOST_PANELS = 40, 4
@@ -19,16 +19,17 @@ def plot_attention(answer: Findings, path: FilePath | None) -> Any:
     passes, count = answer.attention.shape
     if count > MOST_FACTS:
         raise DataError(f"the story has {count} facts, and a plot's limit is {MOST_FACTS}.")
-    labels = answer.sentences
+    numbers = fact_numbers(answer)
+    labels = [number + fact for number, fact in zip(numbers, answer.sentences, strict=True)]
     if answer.tags:
         labels = [f"{word}  ({tag})" for word, tag in zip(labels, answer.tags, strict=True)]
-    said = _shortened(printable(answer.text), _LONGEST_LABEL - len("  (100.0%)"))
+    said = _shortened(printable(spoken(answer)), _LONGEST_LABEL - len("  (100.0%)"))
     title = [answer.question, f"{said}  ({answer.confidence:.1%})"]
     footnotes = list(notes(answer))
 
     panels = min(-(-count // _ROWS_IN_A_PANEL), _MOST_PANELS)
     rows = -(-count // panels)
-    if panels > 1:
+    if panels > 1 and not any(numbers):
         labels = [f"{number}  {label}" for number, label in enumerate(labels, 1)]
     letter = Lettering([*labels, *title, *footnotes])
     labels, title, footnotes = (

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,3 +16,7 @@ class Findings:
     tags: list[str] | None = None
     question: str = ""
     unknown_spellings: tuple[str, ...] = ()
+    answerable: bool = True
+    evidence: list[int] = field(default_factory=list)
+    span: tuple[int, int, int] | None = None
+    places: list[int] = field(default_factory=list)

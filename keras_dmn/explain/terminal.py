@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 
 from keras_dmn.explain.findings import Findings
-from keras_dmn.explain.text import fact_pieces, fitting, notes, printable, width_of
+from keras_dmn.explain.text import (
+    fact_numbers,
+    fact_pieces,
+    fitting,
+    notes,
+    printable,
+    spoken,
+    width_of,
+)
 
 _CELL = 5
 _BLUES = (17, 18, 19, 20, 27)  # Of the 256 standard colours, from little attention to all of it.
@@ -11,7 +19,7 @@ _BLUES = (17, 18, 19, 20, 27)  # Of the 256 standard colours, from little attent
 
 def answer_lines(answer: Findings, width: int = 80, colour: bool = False) -> Iterator[str]:
     """Yields the answer alone on the first line, and then how the model got there."""
-    yield printable(answer.text)
+    yield printable(spoken(answer))
     yield f"confidence {answer.confidence:.1%}"
     yield ""
     yield from attention_lines(answer, width, colour)
@@ -21,7 +29,7 @@ def attention_lines(answer: Findings, width: int, colour: bool) -> Iterator[str]
     """Yields each fact beside each pass's attention."""
     passes = len(answer.attention)
     yield "".join(f"{number:>{_CELL - 1}} " for number in range(1, passes + 1)) + " <- pass"
-    tags = [printable(tag) + "  " for tag in answer.tags or []] or [""] * len(answer.sentences)
+    tags = [printable(tag) + "  " for tag in answer.tags or []] or fact_numbers(answer)
     tag_width = max(map(len, tags))
     margin = passes * _CELL + 1 + tag_width
     for weights, pieces, tag in zip(answer.attention.T, fact_pieces(answer), tags, strict=True):

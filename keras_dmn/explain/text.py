@@ -37,8 +37,27 @@ def fitting(text: str, width: int) -> int:
     return sum(end <= width for end in itertools.accumulate(map(width_of, text)))
 
 
+def spoken(answer: Findings) -> str:
+    """Returns the answer, or else says that there is none."""
+    return answer.text if answer.answerable else "The story does not say."
+
+
+def fact_numbers(answer: Findings) -> list[str]:
+    """Labels each fact with its place, and marks the evidence, where the model chose sentences."""
+    count, first = len(answer.places), answer.dropped_sentences
+    skips = bool(count) and answer.places[-1] - first >= count
+    if answer.answerable and answer.span is None and not skips:
+        return [""] * len(answer.sentences)
+    width = len(str(answer.places[-1])) if count else 0
+    return [f"{' *'[place in answer.evidence]}{place:>{width}}  " for place in answer.places]
+
+
 def notes(answer: Findings) -> Iterator[str]:
     """Says what the model did not read or does not know."""
+    if any(fact_numbers(answer)):
+        yield "These sentences were read closely. They count from 0" + (
+            ", and * marks the evidence." if answer.evidence else "."
+        )
     if count := answer.dropped_sentences:
         subject = f"The first {count:,} sentences were" if count > 1 else "The first sentence was"
         yield f"{subject} dropped: the model reads only a story's end."

@@ -5,13 +5,20 @@ from keras_dmn.layers.attention_gru_cell import AttentionGRUCell
 from keras_dmn.layers.copy_decoder import CopyDecoder
 from keras_dmn.layers.distinct_sentences import DistinctSentences
 from keras_dmn.layers.episodic_memory import EpisodicMemory
+from keras_dmn.layers.evidence_memory import EvidenceMemory
 from keras_dmn.layers.input_fusion import InputFusion
 from keras_dmn.layers.linked_memory import LinkedMemory
 from keras_dmn.layers.neighbour_fusion import NeighbourFusion
+from keras_dmn.layers.passage_reading import PassageReading
+from keras_dmn.layers.passage_selection import PassageSelection
 from keras_dmn.layers.positional_encoding import PositionalEncoding
 from keras_dmn.layers.role_encoding import RoleEncoding
+from keras_dmn.layers.sentence_decoder import SentenceDecoder
+from keras_dmn.layers.span_decoder import SpanDecoder
+from keras_dmn.layers.span_reader import SpanReader
 from keras_dmn.layers.story_words import StoryWords
 from keras_dmn.layers.tag_decoder import TagDecoder
+from keras_dmn.layers.term_rarity import TermRarity
 from keras_dmn.layers.tree_lstm import TreeLSTM
 from keras_dmn.layers.word_embedding import WordEmbedding
 from keras_dmn.layers.word_gru import WordGRU
@@ -25,13 +32,20 @@ __all__ = [
     "CopyDecoder",
     "DistinctSentences",
     "EpisodicMemory",
+    "EvidenceMemory",
     "InputFusion",
     "LinkedMemory",
     "NeighbourFusion",
+    "PassageReading",
+    "PassageSelection",
     "PositionalEncoding",
     "RoleEncoding",
+    "SentenceDecoder",
+    "SpanDecoder",
+    "SpanReader",
     "StoryWords",
     "TagDecoder",
+    "TermRarity",
     "TreeLSTM",
     "WordEmbedding",
     "WordGRU",

@@ -48,9 +48,10 @@ class FrozenDense(Frozen, keras.layers.Dense):
         self.build((None, inputs))
 
     def call(self, inputs: Any, training: bool | None = None) -> Any:
-        outputs = ops.add(ops.matmul(inputs, self._kernel), self.bias)
+        # The property `kernel` would add the adapters in, which costs a whole kernel's gradient.
+        kernel = next(weight for weight in self.weights if weight.name == "kernel")
+        outputs = ops.add(ops.matmul(inputs, kernel), self.bias)
         if self.lora_enabled:
-            # Keras adds A B to the kernel first, which costs a whole kernel's gradient.
             outputs += ops.matmul(ops.matmul(inputs, self.lora_kernel_a), self.lora_kernel_b)
         return outputs
 

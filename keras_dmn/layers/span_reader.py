@@ -13,9 +13,9 @@ from keras_dmn.layers.transformer_block import ACTIVATIONS, TransformerBlock
 class SpanReader(ExplicitMaskLayer):
     """A BERT-type encoder that scores each token as the start and as the end of the answer.
 
-    The encoder is frozen, and is zero until a checkpoint fills it, as `find_reader(name).layer()`
-    does. Only the span head and the LoRA adapters train, and a saved file holds only those. So
-    a model has to fill the encoder again when it is loaded.
+    The encoder is frozen, and is zero until a checkpoint fills it. `ProseDMN` does that when it is
+    built, and again when it is loaded, because a saved file holds only the span head and the LoRA
+    adapters. Those are all that trains.
 
     Padding may stand anywhere in a row, and takes up no position.
 
@@ -36,15 +36,20 @@ class SpanReader(ExplicitMaskLayer):
         adapted_blocks: How many of the top blocks have adapters, or `None` for all of them.
             Training computes no gradient below these.
 
+    Call arguments:
+        ids: The subwords' ids, as `(batch, tokens)`.
+        segments: 0 for the question's tokens and 1 for the passage's, in the same shape.
+        mask: False at padding, in the same shape.
+
     Returns:
-        For ids, segments and a mask of shape `(batch, tokens)`, the start and end logits in
-        float32, of shape `(batch, tokens, 2)`. At padding they vanish in a softmax.
+        Each token's logits as the answer's start and as its end, as `(batch, tokens, 2)` in
+        float32. At padding they vanish in a softmax.
 
     Example:
 
     ```python
     import numpy as np
-    from keras_dmn.layers.span_reader import SpanReader
+    from keras_dmn.layers import SpanReader
 
     reader = SpanReader(vocabulary_size=100, width=16, blocks=2, heads=2, inner_size=32)
     ids, segments = np.array([[1, 7, 2, 0, 9, 2]]), np.array([[0, 0, 0, 0, 1, 1]])

@@ -213,7 +213,7 @@ class DMN(MemoryNetwork):
         from keras_dmn.preprocessing.id_encoders import IdEncoder, WordFactEncoder
 
         encoder = {"sentences": IdEncoder, "words": WordFactEncoder}[self._settings.facts]
-        return encoder(self.require_preprocessor(), self.max_sentences)
+        return encoder(self._require_preprocessor(), self.max_sentences)
 
 
 def _given_or(value: Any, default: Any) -> Any:

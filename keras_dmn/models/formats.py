@@ -2,7 +2,7 @@
 
 1. The first release.
 2. The file says whether training follows the recipe's schedule, and its preprocessor says how many
-   classes of sentiment it was trained on.
+   classes of sentiment it was trained on and by which rule it splits text.
 """
 
 import copy
@@ -21,7 +21,7 @@ def current_config(stored: dict[str, Any]) -> dict[str, Any]:
             f"the model has format version {version}, and this keras-dmn reads up to {VERSION}. "
             "Upgrade keras-dmn."
         )
-    if version == 1 and config["preprocessor"]:
+    if version == 1 and config.get("preprocessor"):
         # Format 1 left the number of classes to be told from the answers that a model can give.
         words = config["preprocessor"]["config"]
         words["classes"] = 5 if "neutral" in words["vocabulary"][: words["answer_words"]] else 2

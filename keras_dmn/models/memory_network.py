@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import keras
 
 from keras_dmn import arguments, files, internals
+from keras_dmn.answering.story import Story
 from keras_dmn.answers.choice import kind_of
 from keras_dmn.answers.kind import AnswerKind
 from keras_dmn.errors import ModelError
@@ -105,7 +106,16 @@ class MemoryNetwork(internals.Model):
 
     @classmethod
     def for_data(cls, examples: Any, preparing: dict[str, Any], **settings: Any) -> Self:
-        """Returns a new model for `examples`. `preparing` has the preprocessor's options."""
+        """Builds the new model that a run starts from.
+
+        Args:
+            examples: The training examples.
+            preparing: Options for `Preprocessor.from_data`.
+            **settings: The model's own arguments.
+
+        Returns:
+            An untrained model.
+        """
         from keras_dmn.preprocessing.preprocessor import Preprocessor
 
         return cls(preprocessor=Preprocessor.from_data(examples, **preparing), **settings)
@@ -113,6 +123,10 @@ class MemoryNetwork(internals.Model):
     @property
     def max_sentences(self) -> int | None:
         return self._max_sentences
+
+    @property
+    def takes_text(self) -> bool:
+        return self.preprocessor is not None
 
     @property
     def decoder(self) -> Any:
@@ -129,7 +143,7 @@ class MemoryNetwork(internals.Model):
             raise ModelError(f"{type(self).__name__} reads no trees, so it has no parser.")
         self._settings.parser, self._answerer = str(name), None
 
-    def require_preprocessor(self) -> "Preprocessor":
+    def _require_preprocessor(self) -> "Preprocessor":
         if self.preprocessor is None:
             raise ModelError(
                 "this model was built with `vocabulary_size`, so it takes batches of ids and not "
@@ -138,13 +152,21 @@ class MemoryNetwork(internals.Model):
         return self.preprocessor
 
     def make_encoder(self) -> "Encoder":
-        """Returns what turns text into this model's inputs."""
+        """Says how this model reads. A model whose inputs are not plain ids overrides it.
+
+        Returns:
+            The object that turns text into this model's inputs.
+        """
         from keras_dmn.preprocessing.id_encoders import IdEncoder
 
-        return IdEncoder(self.require_preprocessor(), self.max_sentences)
+        return IdEncoder(self._require_preprocessor(), self.max_sentences)
 
     def answerer(self) -> "Answerer":
-        """Returns what takes text through this model. It keeps the graphs that it has traced."""
+        """Joins this model's encoder, its layers and its kind of answer.
+
+        Returns:
+            The object that takes text through them. It keeps the graphs that it has traced.
+        """
         if self._answerer is None:
             encoder = self.make_encoder()
             from keras_dmn.answering.answerer import Answerer
@@ -227,7 +249,8 @@ class MemoryNetwork(internals.Model):
             The Keras `History`, with the loss and the accuracy of each epoch.
         """
         schedule = self.recipe.schedule() if self._follows_schedule else []
-        callbacks = [*schedule, *[KeepBestWeights()] * keep_best, *(callbacks or [])]
+        own = [*self.answer_kind.callbacks(), *schedule, *[KeepBestWeights()] * keep_best]
+        callbacks = [*own, *(callbacks or [])]
         options = {"x": x, "batch_size": batch_size, "epochs": epochs, "callbacks": callbacks}
         options |= kwargs
         if is_text(x) or is_text(kwargs.get("validation_data")):
@@ -282,7 +305,7 @@ class MemoryNetwork(internals.Model):
         training: bool = True,
     ) -> Any:
         scored = self.answer_kind.score(x, y, y_pred)
-        self.answer_kind.update_metrics(scored, x.get("task"))
+        self.answer_kind.update_metrics(scored, x, y, y_pred)
         loss = super().compute_loss(x, *scored.for_loss(sample_weight), training)
         for extra_loss in self.extra_losses:
             loss += extra_loss(x, y_pred["state"], sample_weight, training)
@@ -309,6 +332,20 @@ class MemoryNetwork(internals.Model):
             DataError: If the story or the question is empty, or is past a limit.
         """
         return self.answerer().answer(story, question)
+
+    def read(self, story: str | Sequence[str]) -> Story:
+        """Does the work on a story that needs no question, so that it can be asked about often.
+
+        Args:
+            story: A text, or a list of sentences.
+
+        Returns:
+            A `Story`, whose `answer` takes a question and whose `extend` takes more text.
+
+        Raises:
+            DataError: If the story is past a limit.
+        """
+        return Story(self.answerer(), story)
 
     def answer_all(self, examples: Any, batch_size: int | None = None) -> Iterator[Answer]:
         """Answers many examples, without holding them all in memory.
@@ -349,18 +386,31 @@ class MemoryNetwork(internals.Model):
     # Copies and files.
 
     def rebuilt(self, **changes: Any) -> Self:
-        """Returns an untrained model with this one's arguments, apart from `changes`.
+        """Builds this model again. Layers that you supplied are shared, and keep their weights.
 
-        Layers that the caller supplied are shared with it, and keep their weights.
+        Args:
+            **changes: The constructor's arguments that should differ.
+
+        Returns:
+            An untrained model.
         """
         return type(self)(**self._arguments() | changes)
 
     def grown(self, examples: Any, max_vocabulary: int | None = None, **changes: Any) -> Self:
-        """Returns a copy with a new optimizer, that also knows the words of `examples`."""
+        """Makes the copy that `train --from` starts with, which knows the words of new data too.
+
+        Args:
+            examples: The new training examples.
+            max_vocabulary: The most words to take from them.
+            **changes: The constructor's arguments that should differ, such as `dropout`.
+
+        Returns:
+            A model with this one's weights and a new optimizer.
+        """
         from keras_dmn.training import growing
 
         preprocessor, old_ids = growing.merged(
-            self.require_preprocessor(), examples, max_vocabulary
+            self._require_preprocessor(), examples, max_vocabulary
         )
         changes |= self.answer_kind.needs_for(preprocessor.max_answer_words)
         model = self.rebuilt(preprocessor=preprocessor, **changes)
@@ -401,7 +451,7 @@ class MemoryNetwork(internals.Model):
             ModelError: If `filepath` is taken by anything but an empty folder or a SavedModel.
         """
         export_format = args[0] if args else kwargs.get("format", "tf_saved_model")
-        if self.preprocessor is None or export_format != "tf_saved_model":
+        if not self.takes_text or export_format != "tf_saved_model":
             super().export(filepath, *args, **kwargs)
             return
         from keras_dmn.serving.export import export

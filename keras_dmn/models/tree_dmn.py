@@ -137,4 +137,4 @@ class TreeDMN(MemoryNetwork):
     def make_encoder(self) -> "Encoder":
         from keras_dmn.preprocessing.id_encoders import TreeEncoder
 
-        return TreeEncoder(self.require_preprocessor(), self.max_sentences, self._settings.parser)
+        return TreeEncoder(self._require_preprocessor(), self.max_sentences, self._settings.parser)

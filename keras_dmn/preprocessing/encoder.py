@@ -10,7 +10,7 @@ from keras_dmn.data.chunks import Chunk, chunks
 from keras_dmn.preprocessing.batching import Block, EncodedExamples
 from keras_dmn.preprocessing.pools import Pools
 from keras_dmn.text import ragged
-from keras_dmn.text.words import Words, longest_sentence
+from keras_dmn.text.words import Reading, Words, longest_sentence
 
 
 class Encoded(NamedTuple):
@@ -22,6 +22,7 @@ class Encoded(NamedTuple):
     dropped: tf.Tensor  # How many sentences at each story's start are past the window.
     unknown_spellings: tf.Tensor  # The words that the model does not know, as first typed.
     unknown_owners: tf.Tensor  # The example whose story or question has each, or else -1.
+    status: tf.Tensor  # Why each example is refused, or an empty string.
 
 
 class Encoder:
@@ -30,9 +31,9 @@ class Encoder:
     A subclass defines `encode`, `block` and `join`.
 
     Attributes:
+        reading: How text becomes sentences and words.
         max_sentences: How many of a story's last sentences are read, or `None` for all.
         question: The question of an example that has none.
-        keep_punctuation: Whether a story's punctuation marks are words.
         request_inputs: The names of the SavedModel's inputs.
         runs_in_graph: Whether text needs nothing but TensorFlow ops on its way to the model.
         resources: The lookup tables that a SavedModel has to hold.
@@ -42,23 +43,21 @@ class Encoder:
     runs_in_graph = True
     resources: object = ()
 
-    def __init__(
-        self, max_sentences: int | None, question: str | None, keep_punctuation: bool
-    ) -> None:
+    def __init__(self, reading: Reading, max_sentences: int | None, question: str | None) -> None:
+        self.reading = reading
         self.max_sentences = max_sentences
         self.question = question
-        self.keep_punctuation = keep_punctuation
 
     def read(self, examples: object, require_answers: bool = False) -> Iterator[Chunk]:
         """Checks examples, and splits them into the words that the model reads."""
-        return chunks(examples, require_answers, self.keep_punctuation, self.question)
+        return chunks(examples, require_answers, self.reading, self.question)
 
     def completed(self, words: Words) -> Words:
         """Adds what cannot be found inside the graph."""
         return words
 
-    def encode(self, words: Words) -> Encoded:
-        """Makes the model's inputs, inside the graph."""
+    def encode(self, words: Words, keys: tf.RaggedTensor | None = None) -> Encoded:
+        """Makes the model's inputs, inside the graph. `keys` is the index, if it has been made."""
         raise NotImplementedError
 
     def sizes(self, words: Words) -> tuple[tf.Tensor, tf.Tensor]:

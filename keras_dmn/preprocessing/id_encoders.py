@@ -11,7 +11,7 @@ from keras_dmn.preprocessing.id_examples import IdExamples, WordFactExamples
 from keras_dmn.preprocessing.parsing import with_heads
 from keras_dmn.preprocessing.spelling import spelling_ids
 from keras_dmn.text import ragged, tokenizer
-from keras_dmn.text.words import Words
+from keras_dmn.text.words import Reading, Words
 
 
 class Vocabulary(Protocol):
@@ -20,6 +20,7 @@ class Vocabulary(Protocol):
     table: tf.lookup.StaticHashTable
     question: str | None
     keep_punctuation: bool
+    splitting: str
     spelling: bool
     tagging: bool
 
@@ -31,11 +32,12 @@ class IdEncoder(Encoder):
     """Looks words up, for a model whose facts are sentences."""
 
     def __init__(self, vocabulary: Vocabulary, max_sentences: int | None) -> None:
-        super().__init__(max_sentences, vocabulary.question, vocabulary.keep_punctuation)
+        reading = Reading(vocabulary.keep_punctuation, vocabulary.splitting)
+        super().__init__(reading, max_sentences, vocabulary.question)
         self._vocabulary = vocabulary
         self.resources = vocabulary.table
 
-    def encode(self, words: Words) -> Encoded:
+    def encode(self, words: Words, keys: tf.RaggedTensor | None = None) -> Encoded:
         story, answer = ragged.last(words.story, self.max_sentences), words.answer
         story_words = story.merge_dims(1, 2)
         if self._vocabulary.tagging:  # The tags of sentences that are not read go with them.
@@ -54,7 +56,7 @@ class IdEncoder(Encoder):
         dropped = lengths - story.row_lengths()
         sentences = ragged.last(words.sentences, self.max_sentences)
         places = tf.ragged.range(dropped, lengths)
-        return Encoded(inputs, sentences, places, dropped, spellings, owners)
+        return Encoded(inputs, sentences, places, dropped, spellings, owners, words.status)
 
     def _look_up(
         self, texts: list[tf.RaggedTensor]
@@ -104,7 +106,7 @@ class IdEncoder(Encoder):
 class WordFactEncoder(IdEncoder):
     """Looks words up, for a model whose facts are the words themselves."""
 
-    def encode(self, words: Words) -> Encoded:
+    def encode(self, words: Words, keys: tf.RaggedTensor | None = None) -> Encoded:
         encoded = super().encode(words)
         story = ragged.last(words.story, self.max_sentences)
         facts = story.merge_dims(1, 2)
@@ -134,7 +136,7 @@ class TreeEncoder(IdEncoder):
     def completed(self, words: Words) -> Words:
         return with_heads(words, self._parser, self.max_sentences)
 
-    def encode(self, words: Words) -> Encoded:
+    def encode(self, words: Words, keys: tf.RaggedTensor | None = None) -> Encoded:
         encoded = super().encode(words)
         heads = ragged.last(words.heads, self.max_sentences)
         return encoded._replace(inputs=encoded.inputs | {"heads": heads})

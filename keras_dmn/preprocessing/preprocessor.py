@@ -18,6 +18,8 @@ from keras_dmn.preprocessing.id_encoders import IdEncoder, TreeEncoder
 from keras_dmn.preprocessing.survey import Survey
 from keras_dmn.preprocessing.vectors import read_vectors
 from keras_dmn.text import tokenizer
+from keras_dmn.text.splitting import RULES
+from keras_dmn.text.words import Reading
 
 MAX_VOCABULARY = 50_000
 _NO_SPACE = "\x01"  # A control character, which no token can contain.
@@ -49,6 +51,8 @@ class Preprocessor:
         question: The question to ask of an example that has none.
         classes: The number of classes that the training data's sentiment trees were read with, or
             `None` if it had none. The command reads other such files in the same way.
+        splitting: The rule by which a text becomes sentences. `"plain"` ends one at every full stop
+            and line break. `"prose"` understands "Dr. Lee", Markdown and wrapped lines.
 
     Attributes:
         vectors: A pretrained vector for each word of `vocabulary`, if `from_data` was given
@@ -83,6 +87,7 @@ class Preprocessor:
         max_supporting: int = 0,
         question: str | None = None,
         classes: int | None = None,
+        splitting: str = "plain",
     ) -> None:
         self.vocabulary = tuple(vocabulary)
         if answer_words is None:
@@ -95,6 +100,7 @@ class Preprocessor:
         self.spelling, self.tagging = spelling, tagging
         self.single_sentences, self.max_supporting = single_sentences, max_supporting
         self.question, self.classes = question, classes
+        self.splitting = arguments.one_of("splitting", splitting, RULES)
         self.vectors: np.ndarray | None = None
         self.vector_coverage: float | None = None
 
@@ -113,6 +119,7 @@ class Preprocessor:
         max_vocabulary: int = MAX_VOCABULARY,
         embeddings: str | os.PathLike[str] | None = None,
         keep_punctuation: bool | None = None,
+        splitting: str = "plain",
     ) -> Self:
         """Learns a vocabulary from examples.
 
@@ -124,15 +131,17 @@ class Preprocessor:
                 folder of a spaCy pipeline. Their other words fill the vocabulary up.
             keep_punctuation: Whether a story's punctuation marks are read as words. By default they
                 are only if some examples have tags.
+            splitting: The rule by which a text becomes sentences, `"plain"` or `"prose"`.
 
         Returns:
             A `Preprocessor` to build a model with.
         """
         survey = Survey(arguments.positive("max_vocabulary", max_vocabulary))
-        for chunk in chunks(examples, require_answers=True, keep_punctuation=True):
+        reading = Reading(True, arguments.one_of("splitting", splitting, RULES))
+        for chunk in chunks(examples, require_answers=True, reading=reading):
             survey.add(chunk)
         config, counts, total = survey.result(keep_punctuation)
-        words = config["vocabulary"]
+        words, config["splitting"] = config["vocabulary"], splitting
         if counts.sum() < total:
             share = f"{counts.sum() / total:.1%} of the training data's tokens"
             _log.info(f"The vocabulary is capped at {len(words):,} words, which are {share}.")

@@ -15,8 +15,9 @@ from keras_dmn.errors import how_to_install
 from keras_dmn.explain.answer import Answer
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.preprocessing.batching import natural_order
-from keras_dmn.text import tokenizer
+from keras_dmn.text import overlap, tokenizer
 
+_TRUTHS = {"yes": "true", "no": "false"}
 _LONGEST_LABEL = 5  # Tokens, in an answer without spaces.
 
 
@@ -36,6 +37,9 @@ _SHARES = {
     "accuracy": ("right", "examples"),
     "token_accuracy": ("right_tags", "tags"),
     "supporting_found": ("found", "supporting"),
+    "exact_match": ("exact_match", "texts"),
+    "f1": ("f1", "texts"),
+    "evidence_f1": ("evidence_f1", "supported"),
 }
 
 
@@ -44,8 +48,10 @@ def score_by_task(
 ) -> dict[str, Any]:
     """Returns the number of `examples` and the `accuracy`, in all and for each of `tasks`.
 
-    Tags add `token_accuracy`. Supporting facts add `supporting_found`, the share of them that had
-    the most attention in some pass. Answers that are sentences add `chrf` and `bleu`.
+    Tags add `token_accuracy`, and other answers `exact_match` and `f1`. Answers that are sentences
+    also add `chrf` and `bleu`. Supporting facts add `evidence_f1`, and `supporting_found`, which is
+    the share of them that had the most attention in some pass. All but `chrf` and `bleu` run from
+    0 to 1.
     """
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     texts: dict[str, list[tuple[str, str]]] = defaultdict(list)
@@ -85,33 +91,50 @@ def _scores(counts: Counter[str], texts: list[tuple[str, str]]) -> dict[str, Any
 
 def _outcomes(model: MemoryNetwork, chunk: Chunk) -> Iterator[Outcome]:
     answers = model.answerer().answer_chunk(chunk, model.recipe.answer_batch_size)
+    answers = list(map(_as_labelled, answers, chunk.columns["answer"].numpy()))
     texts, is_tagged = tf.constant([answer.text for answer in answers]), chunk.is_tagged
     said, wanted = _folded(tokenizer.tokens(texts)), _folded(chunk.words.answer)
+    others = chunk.columns["other_answers"]
+    other_tokens = tokenizer.tokens(others.values)
+    also_wanted = _folded(others.with_values(other_tokens))
+    others = others.to_list()
     said_tags = _folded(tf.strings.split(texts)) if is_tagged.any() else said
-    places = model.make_encoder().encode(chunk.words).places.to_list()
     word_counts = chunk.words.story.row_lengths(axis=2).to_list()
     columns = (chunk.columns[name].numpy() for name in ("task", "answer"))
     rows = zip(answers, *columns, chunk.columns["supporting"].to_list(), strict=True)
     for row, (answer, task, expected, supporting) in enumerate(rows):
-        counts = Counter(examples=1, right=int(said[row] == wanted[row]))
+        task, expected = (text.decode(errors="replace") for text in (task, expected))
+        counts: Any = Counter(examples=1, right=int(said[row] in [wanted[row], *also_wanted[row]]))
         if is_tagged[row]:
             unread = sum(word_counts[row][: answer.dropped_sentences])
             counts["right"] = int(said_tags[row] == wanted[row])
             counts["right_tags"] = sum(map(operator.eq, said_tags[row], wanted[row][unread:]))
             counts["tags"] = len(wanted[row])
         else:
-            counts["sentences"] = int(b" " in expected or len(wanted[row]) > _LONGEST_LABEL)
+            counts["sentences"] = int(" " in expected or len(wanted[row]) > _LONGEST_LABEL)
+            counts["texts"] = 1
+            right = [text for text in (expected, *map(bytes.decode, others[row])) if text]
+            counts["exact_match"] = overlap.exact_match(answer.text, right)
+            counts["f1"] = overlap.f1(answer.text, right)
         if supporting:
-            picked = _picked(answer, places[row])
+            counts.update(supported=1, evidence_f1=overlap.set_f1(answer.evidence, supporting))
+            picked = _picked(answer)
             counts.update(found=len(picked & set(supporting)), supporting=len(set(supporting)))
-        task, expected = (text.decode(errors="replace") for text in (task, expected))
         yield Outcome(chunk.places[row], task, answer, expected, supporting, counts)
 
 
-def _folded(tokens: tf.RaggedTensor) -> list[list[bytes]]:
-    return tokens.with_values(tokenizer.fold(tokens.values)).to_list()
+def _as_labelled(answer: Answer, expected: bytes) -> Answer:
+    """Where a label is JSON's true or false, a reader's "yes" or "no" means the same."""
+    if expected in (b"true", b"false") and answer.text in _TRUTHS:
+        return dataclasses.replace(answer, text=_TRUTHS[answer.text])
+    return answer
 
 
-def _picked(answer: Answer, places: list[int]) -> set[int]:
+def _folded(tokens: tf.RaggedTensor) -> list[Any]:
+    return tokens.with_flat_values(tokenizer.fold(tokens.flat_values)).to_list()
+
+
+def _picked(answer: Answer) -> set[int]:
     """Returns the story's sentences that had the most attention in a pass that read anything."""
-    return {places[top] for top in answer.attention[answer.attention.max(1) > 0].argmax(1)}
+    tops = answer.attention[answer.attention.max(1) > 0].argmax(1)
+    return {answer.places[top] for top in tops}

@@ -86,8 +86,7 @@ def _resumed_or_new_model(settings: RunSettings, folder: RunFolder, examples: An
     options, preparing = settings.model_options, settings.preprocessor_options
     try:
         if settings.start_from:
-            start = load_model(settings.start_from)
-            model = start.grown(examples, settings.max_vocabulary, **options)
+            model = settings.starting_model().grown(examples, settings.max_vocabulary, **options)
         else:
             model = settings.model_class.for_data(examples, preparing, **options)
     except (DataError, ModelError):

@@ -18,19 +18,24 @@ from keras_dmn.data.readers.source import ReadOptions
 from keras_dmn.errors import ModelError
 from keras_dmn.files import typed_path
 from keras_dmn.models.catalogue import DEFAULT, DEFAULT_FOR_SINGLE_SENTENCES, MODELS
-from keras_dmn.models.loading import load_model, model_path
+from keras_dmn.models.loading import load_model, model_path, saved_settings
+from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.training import hardware
 
 _BUILT_IN_EPOCHS = 10
 _FREE_IN_A_TRAINED_MODEL = {
     "dropout",
     "freeze_embeddings",
+    "freeze_memory",
     "l2",
     "max_sentences",
     "max_tree_depth",
     "max_vocabulary",
     "parser",
+    "passage_tokens",
+    "reader",
 }
+_OF_A_NEW_READER = {"adapted_blocks", "lora_rank", "reader_revision"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,6 +60,7 @@ class RunSettings:
     max_vocabulary: int | None = None
     embeddings: str | None = None
     keep_punctuation: bool | None = None
+    splitting: str | None = None
 
     @property
     def model_class(self) -> Any:
@@ -66,7 +72,7 @@ class RunSettings:
 
     @property
     def preprocessor_options(self) -> dict[str, Any]:
-        names = ("max_vocabulary", "embeddings", "keep_punctuation")
+        names = ("max_vocabulary", "embeddings", "keep_punctuation", "splitting")
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def _default_model(self) -> str:
@@ -112,15 +118,21 @@ class RunSettings:
                 checksums[source] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
         return dataclasses.asdict(self) | {"file_checksums": checksums}
 
+    def starting_model(self) -> MemoryNetwork:
+        """Opens the model that `start_from` names, with its reader from where `reader` says."""
+        source, options = str(self.start_from), self.model_options
+        is_moved = "reader" in options and saved_settings(source).get("reader")
+        return load_model(source, reader=options["reader"]) if is_moved else load_model(source)
+
     def _starting_model_name(self) -> str:
-        start = load_model(str(self.start_from))
-        start.make_encoder()  # Refuses a model that takes no text.
+        start = self.starting_model()
         name = next(name for name, model in MODELS.items() if isinstance(start, model))
         if self.model not in (None, name):
             raise ModelError(f"{self.start_from} is a {name}, not a {self.model}. Omit --model.")
-        saved = start.get_config()
+        saved = start.get_config() | {"splitting": start.make_encoder().reading.splitting}
+        free = _FREE_IN_A_TRAINED_MODEL | (set() if saved.get("reader") else _OF_A_NEW_READER)
         given = self.model_options | self.preprocessor_options
-        for option in sorted(given.keys() - _FREE_IN_A_TRAINED_MODEL):
+        for option in sorted(given.keys() - free):
             if given[option] != saved.get(option):
                 raise ModelError(
                     f"{_flag(option)} cannot change in a trained model. Omit it, or --from."

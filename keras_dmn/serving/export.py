@@ -1,5 +1,6 @@
 """Writes SavedModel folders."""
 
+import math
 import tempfile
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from keras_dmn.serving.signature import serve
 from keras_dmn.text.words import Words
 
 _WARM_UP_FILE = "assets.extra/tf_serving_warmup_requests"
+_LARGEST_CONSTANT = 2**18  # A graph may have 2 GB in all, and is slow to load long before that.
 
 
 def export(answerer: Answerer, path: Path) -> None:
@@ -55,14 +57,16 @@ def _staging_folder(parent: Path) -> "tempfile.TemporaryDirectory[str]":
 
 def _write(answerer: Answerer, path: Path) -> None:
     def answer_words(words: Words) -> dict[str, tf.Tensor]:
-        # As constants, the weights cost a request less than variables would.
+        # As constants, small weights cost a request less than variables would.
         with keras.StatelessScope([(w, tf.constant(value)) for w, value in weights]):
             return answerer.answer_words(words)
 
     encoder, names = answerer.encoder, answerer.encoder.request_inputs
-    weights = [(weight, weight.numpy()) for weight in answerer.network.weights]
-    module = tf.Module()  # Only the tables are tracked, which leaves Keras's own graphs out.
+    is_small = {id(w): math.prod(w.shape) <= _LARGEST_CONSTANT for w in answerer.network.weights}
+    weights = [(w, w.numpy()) for w in answerer.network.weights if is_small[id(w)]]
+    module = tf.Module()  # The model itself is not tracked, which leaves Keras's own graphs out.
     module.resources = encoder.resources
+    module.weights = [w.value for w in answerer.network.weights if not is_small[id(w)]]
     module.serve = tf.function(
         lambda *texts: serve(answer_words, encoder, dict(zip(names, texts, strict=True))),
         input_signature=[tf.TensorSpec([None], tf.string, name) for name in names],

@@ -3,33 +3,35 @@
 import tensorflow as tf
 
 from keras_dmn import limits
-from keras_dmn.text import ragged, tokenizer
+from keras_dmn.text import ragged, splitting
 from keras_dmn.text.annotations import Annotations
-from keras_dmn.text.words import Words, split_words
+from keras_dmn.text.words import Reading, Words, split_outline
 
 _SUBJECTS = {"story": "the story", "question": "the question"}
 
 
-def read_request(inputs: dict[str, tf.Tensor], keep_punctuation: bool) -> Words:
+def read_request(inputs: dict[str, tf.Tensor], reading: Reading) -> Words:
     texts, statuses = {}, []
     for name, values in inputs.items():
-        texts[name], status = _screen(values, _SUBJECTS.get(name, f'"{name}"'))
+        limit = limits.MAX_TEXT_BYTES if name == "question" else reading.limits.bytes
+        texts[name], status = _screen(values, _SUBJECTS.get(name, f'"{name}"'), limit)
         statuses.append(status)
     if "heads" in texts:
         story, given, status = _read_trees(texts["words"], texts["heads"])
+        outline = splitting.listed(story)
         statuses.append(status)
     else:
-        story, given = tokenizer.sentences(texts["story"]), None
-    words = split_words(story, texts["question"], None, keep_punctuation, given)
+        outline, given = splitting.RULES[reading.splitting](texts["story"]), None
+    words = split_outline(outline, texts["question"], reading, given)
     status = words.status
     for earlier in reversed(statuses):
         status = tf.where(earlier == "", status, earlier)
     return words._replace(status=status).without_refused()
 
 
-def _screen(texts: tf.Tensor, subject: str) -> tuple[tf.Tensor, tf.Tensor]:
+def _screen(texts: tf.Tensor, subject: str, limit: int) -> tuple[tf.Tensor, tf.Tensor]:
     """Empties any text that should not reach a regular expression, and says why."""
-    size, limit = tf.strings.length(texts), limits.MAX_TEXT_BYTES
+    size = tf.strings.length(texts)
     too_long = [f"{subject} has ", tf.as_string(size), f" bytes, and the limit is {limit}."]
     status = tf.where(size > limit, tf.strings.join(too_long), "")
     texts = tf.where(size > limit, "", texts)

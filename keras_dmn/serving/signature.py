@@ -14,6 +14,9 @@ Outputs = dict[str, tf.Tensor]
 # The most word places that are padded and read together, unless one story alone has more.
 _WORDS_AT_ONCE = 2**13
 _SLICES_SIDE_BY_SIDE = 4
+# The outputs whose last axis has up to one entry for each fact.
+_PADDING = {"sentences": "", "tags": "", "attention": 0.0, "places": -1, "evidence": -1}
+_WHEN_REFUSED = {"answer": "", "answerable": False, "confidence": 0.0, "evidence": -1, "span": -1}
 
 
 def serve(
@@ -23,12 +26,18 @@ def serve(
     count = tf.size(inputs["question"])
     at_least_one = [[0, tf.maximum(1 - count, 0)]]
     inputs = {name: tf.pad(texts, at_least_one, "CONSTANT", "") for name, texts in inputs.items()}
-    words = read_request(inputs, encoder.keep_punctuation)
+    words = read_request(inputs, encoder.reading)
 
     outputs = _in_slices(answer_words, words, encoder)
-    is_accepted = words.status == ""
-    outputs["answer"] = tf.where(is_accepted, outputs["answer"], "")
-    outputs["confidence"] = tf.where(is_accepted, outputs["confidence"], 0.0)
+    is_accepted = outputs["status"] == ""
+    for key, blank in _WHEN_REFUSED.items():
+        rows = is_accepted[:, None] if outputs[key].shape.rank > 1 else is_accepted
+        outputs[key] = tf.where(rows, outputs[key], blank)
+    # Slices were padded to the most that any of them might need.
+    width = tf.maximum(tf.reduce_max(outputs["sentence_count"]), 1)
+    outputs |= {key: outputs[key][..., :width] for key in _PADDING.keys() & outputs.keys()}
+    width = tf.reduce_max(tf.math.count_nonzero(outputs["evidence"] >= 0, 1))
+    outputs["evidence"] = outputs["evidence"][:, : tf.maximum(width, 1)]
     return {key: rows[:count] for key, rows in outputs.items()}
 
 
@@ -41,10 +50,10 @@ def _in_slices(answer_words: Callable[[Words], Outputs], words: Words, encoder: 
     def answer_from(start: tf.Tensor) -> tuple[tf.Tensor, Outputs]:
         size = _slice_size(lengths[start:], widths[start:])
         outputs = answer_words(words.take(tf.range(start, start + size)))
-        missing = tf.cast(columns, tf.int32) - tf.shape(outputs["sentences"])[1]
-        for key in sorted({"sentences", "tags"} & outputs.keys()):
-            outputs[key] = tf.pad(outputs[key], [[0, 0], [0, missing]], "CONSTANT", "")
-        outputs["attention"] = tf.pad(outputs["attention"], [[0, 0], [0, 0], [0, missing]])
+        for key in sorted(_PADDING.keys() & outputs.keys()):
+            missing = tf.cast(columns, tf.int32) - tf.shape(outputs[key])[-1]
+            paddings = [[0, 0]] * (outputs[key].shape.rank - 1) + [[0, missing]]
+            outputs[key] = tf.pad(outputs[key], paddings, "CONSTANT", _PADDING[key])
         return start + size, outputs
 
     once = tf.function(answer_from, input_signature=[tf.TensorSpec([], tf.int64)], autograph=False)

@@ -54,6 +54,10 @@ class Outline(NamedTuple):
     opens_paragraph: tf.RaggedTensor
     open_headings: tf.Tensor
 
+    def paragraph_numbers(self) -> tf.RaggedTensor:
+        """Counts the paragraphs that have been opened up to each sentence, over all the texts."""
+        return self.sentences.with_values(tf.cumsum(tf.cast(self.opens_paragraph.values, tf.int32)))
+
 
 class _Lines(NamedTuple):
     """Vectors with an entry for each line. A line that is only markup has an empty `text`."""

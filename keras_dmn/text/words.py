@@ -5,17 +5,32 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from keras_dmn import limits
+from keras_dmn.limits import StoryLimits
 from keras_dmn.text import ragged, tokenizer
 from keras_dmn.text.annotations import NO_HEAD, Annotations, annotate
+from keras_dmn.text.prose import Outline
+
+EMPTY_STORY = "the story is empty: it has no words."
+
+
+class Reading(NamedTuple):
+    """How a model reads text."""
+
+    keep_punctuation: bool = False  # Whether a story's punctuation marks are words.
+    splitting: str = "plain"  # The name of the rule by which a text becomes sentences.
+    limits: StoryLimits = limits.STORIES
 
 
 class Words(NamedTuple):
     """Examples as typed words. `status` says why an example is refused, and is otherwise empty."""
 
     sentences: tf.RaggedTensor  # (examples, sentences)
+    headings: tf.RaggedTensor  # The same shape.
+    paragraphs: tf.RaggedTensor  # The same shape. The number changes where a paragraph starts.
     has_words: tf.RaggedTensor  # Which of the given sentences are in `sentences`.
     story: tf.RaggedTensor  # (examples, sentences, words)
     heads: tf.RaggedTensor  # The same, with `NO_HEAD` throughout a sentence that has no tree.
+    asked: tf.Tensor  # The questions as typed.
     question: tf.RaggedTensor  # (examples, words)
     answer: tf.RaggedTensor  # (examples, tokens), which are the tags where an example has those.
     status: tf.Tensor
@@ -29,6 +44,8 @@ class Words(NamedTuple):
         sentence_is_accepted = tf.gather(is_accepted, ragged.owners(self.sentences))
         return self._replace(
             sentences=ragged.keep(self.sentences, sentence_is_accepted),
+            headings=ragged.keep(self.headings, sentence_is_accepted),
+            paragraphs=ragged.keep(self.paragraphs, sentence_is_accepted),
             story=ragged.keep(self.story, sentence_is_accepted),
             heads=ragged.keep(self.heads, sentence_is_accepted),
             question=ragged.keep(
@@ -41,31 +58,39 @@ STORIES = tf.RaggedTensorSpec([None, None], tf.string)
 TEXTS = tf.TensorSpec([None], tf.string)
 WORDS = Words(
     sentences=STORIES,
+    headings=STORIES,
+    paragraphs=tf.RaggedTensorSpec([None, None], tf.int32),
     has_words=tf.RaggedTensorSpec([None, None], tf.bool),
     story=tf.RaggedTensorSpec([None, None, None], tf.string),
     heads=tf.RaggedTensorSpec([None, None, None], tf.int32),
+    asked=TEXTS,
     question=STORIES,
     answer=STORIES,
     status=TEXTS,
 )
 
-_SIZES = [
-    ("the story", "bytes", limits.MAX_TEXT_BYTES),
-    ("the story", "sentences", limits.MAX_STORY_SENTENCES),
-    ("a sentence", "words", limits.MAX_SENTENCE_WORDS),
-    ("the question", "words", limits.MAX_SENTENCE_WORDS),
-    ("the answer", "tokens", limits.MAX_ANSWER_TOKENS),
-]
+
+def split_outline(
+    outline: Outline, question: tf.Tensor, reading: Reading, given: Annotations | None = None
+) -> Words:
+    """Does what `split_words` does, for stories whose answers are not known."""
+    paragraphs = outline.paragraph_numbers()
+    return split_words(
+        outline.sentences, outline.headings, paragraphs, question, None, reading, given
+    )
 
 
 def split_words(
     story: tf.RaggedTensor,
+    headings: tf.RaggedTensor,
+    paragraphs: tf.RaggedTensor,
     question: tf.Tensor,
-    answer: tf.Tensor | None = None,
-    keep_punctuation: bool = False,
+    answer: tf.Tensor | None,
+    reading: Reading,
     given: Annotations | None = None,
 ) -> Words:
     """Splits stories, given as sentences, and skips any sentence that has no word."""
+    keep_punctuation = reading.keep_punctuation
     count, sentence_total = tf.size(question), tf.size(story.values)
     if given is None and not keep_punctuation:  # One call for both is quicker.
         found = tokenizer.words(tf.concat([story.values, question], 0))
@@ -100,26 +125,36 @@ def split_words(
 
     if given is None:
         heads = story_words.with_flat_values(tf.fill(tf.shape(story_words.flat_values), NO_HEAD))
-        status = _status(sizes)
+        status = _status(sizes, reading.limits)
     else:
         heads = of_kept_sentences(annotated.heads)
         tags = of_kept_sentences(annotated.tags).merge_dims(1, 2)
         is_tagged = tf.reduce_any(tags != "", 1)
         rows = tf.range(count) + count * tf.cast(is_tagged, tf.int32)
         answer_tokens = tf.gather(tf.concat([answer_tokens, tags], 0), rows)
-        status = _status([*sizes[:-1], tf.where(is_tagged, tf.zeros_like(sizes[-1]), sizes[-1])])
+        status = _status(
+            [*sizes[:-1], tf.where(is_tagged, tf.zeros_like(sizes[-1]), sizes[-1])], reading.limits
+        )
         status = tf.where(status == "", _first_fault(story.with_values(faults)), status)
-    sentences = of_kept_sentences(story.values)
-    return Words(sentences, has_words, story_words, heads, question_words, answer_tokens, status)
+    layout = (of_kept_sentences(rows.values) for rows in (story, headings, paragraphs))
+    texts = (story_words, heads, question, question_words, answer_tokens)
+    return Words(*layout, has_words, *texts, status)
 
 
 def _first_fault(faults: tf.RaggedTensor) -> tf.Tensor:
     return ragged.padded(ragged.keep(faults, faults.values != ""))[:, 0]
 
 
-def _status(sizes: list[tf.Tensor]) -> tf.Tensor:
-    """Says that a text is empty, or names the first of `_SIZES` that is past its limit."""
-    subjects, units, most = zip(*_SIZES, strict=True)
+def _status(sizes: list[tf.Tensor], story_limits: StoryLimits) -> tf.Tensor:
+    """Says that a text is empty, or names the first of `sizes` that is past its limit."""
+    subjects, units, most = zip(
+        ("the story", "bytes", story_limits.bytes),
+        ("the story", "sentences", story_limits.sentences),
+        ("a sentence", "words", limits.MAX_SENTENCE_WORDS),
+        ("the question", "words", limits.MAX_SENTENCE_WORDS),
+        ("the answer", "tokens", limits.MAX_ANSWER_TOKENS),
+        strict=True,
+    )
     table = tf.stack(sizes, 1)
     is_over = table > tf.constant(most, tf.int64)
     first = tf.argmax(is_over, 1)
@@ -132,7 +167,7 @@ def _status(sizes: list[tf.Tensor]) -> tf.Tensor:
     )
     status = tf.where(tf.reduce_any(is_over, 1), problem, "")
     status = tf.where(sizes[3] == 0, "the question is empty: it has no words.", status)
-    return tf.where(sizes[1] == 0, "the story is empty: it has no words.", status)
+    return tf.where(sizes[1] == 0, EMPTY_STORY, status)
 
 
 def longest_sentence(story: tf.RaggedTensor) -> tf.Tensor:

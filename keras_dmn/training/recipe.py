@@ -55,3 +55,15 @@ class ScheduledRecipe(Recipe):
 
     def schedule(self) -> list[keras.callbacks.Callback]:
         return [WarmUpAndDecay()]
+
+
+@dataclass(frozen=True)
+class AdaptingRecipe(ScheduledRecipe):
+    """The same schedule for a few epochs of small batches, as suits a pretrained reader."""
+
+    batch_size: int = 8
+    answer_batch_size: int = 16
+    balances_tasks: bool = False
+
+    def epochs(self, examples: int, epoch_size: int, tasks: int) -> int:
+        return min(max(math.ceil(3000 / epoch_size), 2), 20)

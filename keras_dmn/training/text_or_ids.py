@@ -13,7 +13,9 @@ def is_text(data: Any) -> bool:
     if hasattr(data, "read_tables") or hasattr(data, "columns"):  # `Examples`, or a pandas frame.
         return True
     if isinstance(data, Mapping):
-        question = next((v for k, v in data.items() if str(k).lower() == "question"), "")
-        dtype = question.dtype if hasattr(question, "dtype") else np.asarray(question).dtype
+        named = {str(key).lower(): value for key, value in data.items()}
+        # A batch has one of these as numbers. Examples may have no question at all.
+        sample = named.get("question", named.get("mentions", ""))
+        dtype = sample.dtype if hasattr(sample, "dtype") else np.asarray(sample).dtype
         return "int" not in str(dtype)
     return isinstance(data, str | os.PathLike)

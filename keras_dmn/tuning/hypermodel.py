@@ -50,7 +50,7 @@ class HyperModel(keras_tuner.HyperModel):
                 f"Received: model_class={model_class!r}"
             )
         self._model_class: Any = model_class
-        self._fixed = fixed | {"preprocessor": preprocessor}
+        self._fixed = fixed if preprocessor is None else fixed | {"preprocessor": preprocessor}
 
     def build(self, hp: keras_tuner.HyperParameters) -> MemoryNetwork:
         options = space.choose(hp, self._model_class, self._fixed) | self._fixed

@@ -1,4 +1,5 @@
 import csv
+import functools
 import io
 import json
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 from helpers import json_lines, start_command
 
+import keras_dmn
 from keras_dmn.models.catalogue import MODELS
 from keras_dmn_cli.arguments import MODEL_NAMES, build_parser
 from keras_dmn_cli.main import run
@@ -16,6 +18,7 @@ from keras_dmn_cli.printing import json_line, score_table
 STORY = ["--story", "Zoë took the key. Zoë ran to the barn.", "--question", "Where is the key?"]
 LABELS = {"fun": "NA", "dull": "007"}
 KEYS = {"answer", "confidence", "sentences", "attention", "dropped_sentences", "unknown_words"}
+KEYS |= {"answerable", "evidence", "span", "places"}
 
 
 def in_new_process(*arguments, python=()):
@@ -63,6 +66,19 @@ def test_ask_keeps_asking_while_the_story_grows(demo, here, monkeypatch):
     assert "has 501 words" in notes and "the story is empty" in notes
 
 
+def test_ask_reads_a_file_or_standard_input_once_for_several_questions(here, write, monkeypatch):
+    text = "\ufeffZoë went to the barn.\r\nBo went to the attic.\r\n"
+    questions = ["--question", "Where is Zoë?", "--question", "Where is Bo?", "--json"]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    monkeypatch.setattr(keras_dmn, "load_model", functools.cache(keras_dmn.load_model))
+    legacy = [write("b.txt", text[1:].encode("cp1252")), "--encoding", "cp1252"]
+    for source in ([write("a.md", text)], ["-"], legacy):
+        _, output, _ = here("ask", "babi-en", "--story-file", *source, *questions)
+        assert [json.loads(line)["answer"] for line in output.splitlines()] == ["barn", "attic"]
+    code, _, error = here("ask", "babi-en", "--story-file", legacy[0], *questions)
+    assert code == 1 and "b.txt is not UTF-8 text" in error
+
+
 def test_curves(demo, here, tmp_path):
     assert here("curves", demo[0], tmp_path / "a.svg")[0] == 0
     assert "people" in (tmp_path / "a.svg").read_text()
@@ -75,15 +91,13 @@ def test_evaluate(demo, here, write, examples, tmp_path):
     _, output, _ = here("evaluate", demo[0], *data, "--json", "--errors", tmp_path / "e.jsonl")
     error = json.loads((tmp_path / "e.jsonl").read_text())
     found = len({row.index(max(row)) for row in error["attention"]}) / 2
-    assert json.loads(output) == {
-        "examples": 10,
-        "accuracy": 0.9,
-        "supporting_found": found,
-        "tasks": {
-            "odd": {"examples": 1, "accuracy": 0, "supporting_found": found},
-            "people": {"examples": 5, "accuracy": 1},
-            "things": {"examples": 4, "accuracy": 1},
-        },
+    evidence = {"supporting_found": found, "evidence_f1": 2 * found / (found + 1)}
+
+    def scores(count, share):
+        return {"examples": count, "accuracy": share, "exact_match": share, "f1": share}
+
+    assert json.loads(output) == scores(10, 0.9) | evidence | {
+        "tasks": {"odd": scores(1, 0) | evidence, "people": scores(5, 1), "things": scores(4, 1)}
     }
     assert (error["expected"], error["answer"]) == ("=Mars", "barn")
     assert error["place"].endswith("odd.jsonl, line 1")

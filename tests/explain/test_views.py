@@ -132,3 +132,14 @@ def test_learning_curves_have_a_panel_for_each_task(tmp_path):
     assert panels[3].lines[0].get_xydata().tolist() == [[1, 0.5], [2, 0.7]]
     stored_run = Path(__file__).parents[1] / "runs" / "stored" / "run-1"
     assert len(plot_history(stored_run, tmp_path / "b.pdf").axes[0].lines) == 2
+
+
+def test_an_excerpt_is_numbered_and_a_missing_answer_is_said_in_words(tmp_path):
+    found = Answer(
+        "barn", 0.9, ["A barn.", "B."], np.ones((1, 2)), 0, 0, places=[3, 12], evidence=[3]
+    )
+    assert list(answer_lines(found))[4:6] == ["100%  * 3  A barn.", "100%   12  B."]
+    declined = dataclasses.replace(found, text="", answerable=False, evidence=[])
+    title = declined.plot(tmp_path / "a.png").get_suptitle()
+    for view in (next(answer_lines(declined)), declined._repr_html_(), title, str(declined)):
+        assert "The story does not say." in view

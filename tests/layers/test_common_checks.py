@@ -21,6 +21,12 @@ ATTENTION = np.full((2, 4, 3), 0.2, "float32")
 HEADS = np.array([[[2, 0, 0], [0, 3, 1], [0, 0, 0]], [[0, 0, 0], [0, 0, 0], [0, 1, 0]]], "int32")
 NINE_FEATURES = {"plain_features": True, "bilinear_features": True, "update": "gru"}
 L2 = {"kernel_regularizer": keras.regularizers.L2(0.1)}
+PARAGRAPHS, ENTRIES = (
+    np.array([[1, 2, 0], [1, 1, 2]], "int32"),
+    np.array([[[1, 1, 0], [2, 2, 1]]] * 2, "int32"),
+)
+TOKENS = np.array([[[5, 1, 1, 0, 3], [6, 2, 1, 0, 4], [7, 2, 1, 5, 8]]] * 2, "int32")
+READER = {"vocabulary_size": 10, "width": 8, "blocks": 1, "heads": 2, "inner_size": 4}
 
 # The layer, its arguments, its inputs, and its mask.
 CASES = [
@@ -66,6 +72,23 @@ CASES = [
         [VECTOR, VECTOR, FACTS, ATTENTION, WORDS, MATCHES],
         None,
     ),
+    (layers.TermRarity, {"buckets": 10}, [STORY], None),
+    (
+        layers.EvidenceMemory,
+        {"units": 4, "passes": 2, "channels": 2},
+        [FACTS, PARAGRAPHS, ASKED, ENTRIES, ENTRIES],
+        None,
+    ),
+    (layers.PassageSelection, {"budget": 2}, [FACTS[..., 0], PARAGRAPHS, PARAGRAPHS], None),
+    (layers.SpanReader, READER, [QUESTION, QUESTION], QUESTION > 0),
+    (
+        layers.PassageReading,
+        {"reader": layers.SpanReader(**READER), "closing": [2]},
+        [QUESTION, TOKENS, IS_FACT],
+        None,
+    ),
+    (layers.SpanDecoder, {"max_tokens": 2}, [TOKENS, FACTS[..., :2]], None),
+    (layers.SentenceDecoder, {}, [VECTOR], None),
 ]
 every_layer = pytest.mark.parametrize(
     "layer_class, options, inputs, mask", CASES, ids=[case[0].__name__ for case in CASES]

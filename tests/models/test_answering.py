@@ -18,9 +18,10 @@ def test_an_answer_has_its_sentences_and_attention(trained):
     answer = trained.answer(STORY, QUESTION)
     assert answer.sentences == ["Ada took the key.", "Ada ran to the barn."]
     assert answer.attention.shape == (2, 2)
-    assert (answer.attention >= 0).all() and (answer.attention.sum(1) <= 1 + 1e-5).all()
+    assert (answer.attention >= 0).all() and (answer.attention <= 1).all()
+    assert answer.answerable and answer.places == [0, 1] and answer.evidence in ([0], [1], [0, 1])
     assert 0 < answer.confidence <= 1
-    assert answer.text in trained.preprocessor.vocabulary
+    assert answer.text
     assert (answer.dropped_sentences, answer.unknown_words) == (0, 0)
 
 
@@ -33,26 +34,51 @@ def test_an_answer_does_not_depend_on_its_batch(trained):
     assert set(together) == set(alone.to_dict())
 
 
-def test_case_and_punctuation_change_nothing(trained):
-    typed = trained.answer("ada took the KEY\nAda ran to the barn", "where is the key")
-    assert typed.confidence == trained.answer(STORY, QUESTION).confidence
+def test_case_and_punctuation_change_nothing(with_vocabulary):
+    heads = {"heads": [[2, 0, 4, 2], [2, 0, 2, 5, 3]]}  # A parser would see the difference.
+    typed = {"story": "ada took the KEY\nAda ran to the barn", "question": "where is the key"}
+    examples = [typed | heads, {"story": STORY, "question": QUESTION} | heads]
+    assert_allclose(*with_vocabulary.predict(examples)["confidence"], rtol=1e-6)
+
+
+def test_the_evidence_is_the_sentences_that_led_a_pass(with_vocabulary):
+    answer = with_vocabulary.answer([f"Bruno ran to place{n}." for n in range(20)], QUESTION)
+    assert answer.evidence == sorted({8 + int(row.argmax()) for row in answer.attention})
+    assert answer.unknown_words == 12 and answer.span is None
+
+
+def test_a_story_that_is_read_once_and_extended_answers_as_the_whole_does(trained):
+    story = trained.read("Bruno ran to the porch.")
+    for more in ("Ada took the key", [], ["Ada ran to the barn."]):
+        story.extend(more)
+    whole = ["Bruno ran to the porch.", "Ada took the key", "Ada ran to the barn."]
+    with pytest.raises(keras_dmn.DataError, match="limit is 500"):
+        story.extend(["a " * 501])
+    assert story.sentences == whole
+    found, expected = story.answer(QUESTION).to_dict(), trained.answer(whole, QUESTION).to_dict()
+    for key in ("confidence", "attention"):
+        assert_allclose(found.pop(key), expected.pop(key), atol=1e-6)
+    assert found == expected
+    with pytest.raises(keras_dmn.DataError, match="story is empty"):
+        trained.read("").answer(QUESTION)
 
 
 def test_a_long_story_is_read_from_its_end_and_says_so(trained):
     story = [f"Ada ran to place{n}." for n in range(30)]
     answer = trained.answer(story, QUESTION)
-    assert (answer.sentences, answer.dropped_sentences, answer.unknown_words) == (
-        story[18:],
-        18,
-        12,
-    )
+    assert (answer.sentences, answer.dropped_sentences) == (story[18:], 18)
+    assert answer.places == list(range(18, 30))
     assert answer.confidence == trained.answer(story[18:], QUESTION).confidence
 
 
 @pytest.mark.parametrize("story", ["Ada", "小明去了花园。", "🙂 <b>\x1b[2J"])
 def test_one_sentence_of_any_words_is_answered(trained, story):
     answer = trained.answer(story, "何?")
-    assert answer.text and np.isfinite(answer.confidence) and np.isfinite(answer.attention).all()
+    assert (
+        answer.sentences == [story]
+        and np.isfinite(answer.confidence)
+        and np.isfinite(answer.attention).all()
+    )
 
 
 def test_new_lengths_need_no_new_trace(trained):
@@ -60,7 +86,7 @@ def test_new_lengths_need_no_new_trace(trained):
         trained.answer(STORY * count, "Where " * count)
         trained.answer([STORY] * count, "Where " * count)
     answerer = trained.answerer()
-    graphs = (answerer.answer_text, answerer.answer_sentences, answerer.answer_rows)
+    graphs = [f for f in vars(answerer).values() if hasattr(f, "experimental_get_tracing_count")]
     assert max(graph.experimental_get_tracing_count() for graph in graphs) == 1
 
 
@@ -71,8 +97,8 @@ def test_new_lengths_need_no_new_trace(trained):
         ([], QUESTION, "story is empty"),
         (STORY, " ", "question is empty"),
         (STORY, None, 'no "question"'),
-        ("a " * 501, QUESTION, "limit is 500"),
-        ("a" * 1_000_001, QUESTION, "limit is 1000000"),
+        (["a " * 501], QUESTION, "limit is 500"),
+        (STORY, "a" * 1_000_001, "limit is 1000000"),
     ],
     ids=range(6),
 )
@@ -81,7 +107,15 @@ def test_bad_input_is_refused(trained, story, question, message):
         trained.answer(story, question)
 
 
-def test_accuracy_counts_every_example_and_agrees_with_the_answers(trained, examples):
+def test_a_story_past_the_models_limit_is_refused(trained):
+    limit = trained.make_encoder().reading.limits.bytes
+    for read in (trained.read, lambda story: trained.answer(story, QUESTION)):
+        with pytest.raises(keras_dmn.DataError, match=f"bytes, and the limit is {limit}"):
+            read("a" * (limit + 1))
+
+
+def test_accuracy_counts_every_example_and_agrees_with_the_answers(with_vocabulary, examples):
+    trained = with_vocabulary
     unanswerable = [examples[0] | {"answer": answer} for answer in ("Mars", "barn barn barn")]
     tested = examples[:49] + unanswerable
     answers = trained.predict(tested, batch_size=16)["answer"]
@@ -94,8 +128,10 @@ def test_accuracy_counts_every_example_and_agrees_with_the_answers(trained, exam
     assert in_batches == pytest.approx(whole, rel=1e-4)
 
 
-def test_prepared_batches_are_answered_in_ids(trained, examples):
-    outputs = trained.predict(trained.preprocessor.batches(examples[:20], 8), verbose=0)
+def test_prepared_batches_are_answered_in_ids(with_vocabulary, examples):
+    trained = with_vocabulary
+    batches = trained.preprocessor.batches(examples[:20], 20, parser=trained.parser)
+    outputs = trained.predict(batches, verbose=0)
     assert set(outputs) == {"answer", "confidence", "attention"}
     texts = [text.decode() for text in trained.preprocessor.decode(outputs["answer"]).numpy()]
     assert texts == trained.predict(examples[:20])["answer"]

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from helpers import served
 from numpy.testing import assert_allclose
+from release_record import check_signature
 
 from keras_dmn import DMN, DataError, DMNPlus, Preprocessor, load_model
 from keras_dmn.data.simulator import simulate
@@ -76,6 +77,7 @@ def test_a_tagger_answers_for_each_word_with_no_question_given(tagger):
     assert answer.sentences == ["Zoë", "sings", "again", "."]
     assert answer.tags == answer.text.split() == ["PROPN", "VERB", "ADV", "PUNCT"]
     assert answer.attention.shape == (1, 4)
+    assert (answer.places, answer.evidence) == ([0] * 4, [])
 
 
 def test_token_accuracy_counts_words_and_accuracy_sentences(tagger):
@@ -90,6 +92,7 @@ def test_token_accuracy_counts_words_and_accuracy_sentences(tagger):
 def test_a_tagger_is_saved_and_exported(tagger, tmp_path):
     tagger.save(tmp_path / "tagger.keras")
     load_model(tmp_path / "tagger.keras").export(tmp_path / "1")
+    check_signature("tagger", tmp_path / "1")
     outputs = served(tmp_path / "1")(story=["Ada runs.", "", "Chen"], question=["Which tags?"] * 3)
     assert outputs["tags"][:2].tolist() == [[b"PROPN", b"VERB", b"PUNCT"], [b""] * 3]
     assert outputs["sentence_count"].tolist() == [3, 0, 1]

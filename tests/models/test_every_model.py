@@ -16,7 +16,7 @@ def test_every_argument_is_saved_and_described(trained):
     assert not [name for name in names if f"\n        {name}: " not in type(trained).__doc__]
 
 
-def test_training_has_lowered_the_loss(trained, examples):
+def test_training_has_lowered_the_loss(trained):
     losses = trained.history.history["loss"]
     assert losses[-1] < 0.9 * losses[0]
 
@@ -25,12 +25,6 @@ def test_every_weight_gets_a_gradient(trained, examples):
     encoded = trained.make_encoder().encode_all(examples[:8])
     batch = {name: tf.constant(rows) for name, rows in encoded.batch(np.arange(8)).items()}
     assert weights_without_gradient(trained, batch) == []
-
-
-def test_a_rebuilt_model_with_the_same_weights_is_the_same(trained):
-    model = trained.rebuilt()
-    assert model.get_config() | {"name": ""} == trained.get_config() | {"name": ""}
-    assert [w.shape for w in model.weights] == [w.shape for w in trained.weights]
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -76,13 +76,15 @@ def test_a_damaged_file_is_named(path, damage):
 
 def test_a_newer_format_says_to_upgrade(path):
     rewrite_config(path, lambda config: config.update(format_version=99))
-    with pytest.raises(keras_dmn.ModelError, match="format version 99.*Upgrade"):
+    with pytest.raises(
+        keras_dmn.ModelError, match="model.keras: the model has format version 99.*Upgrade"
+    ):
         keras_dmn.load_model(path)
 
 
 def test_code_in_a_file_is_refused(path):
     code = keras.saving.serialize_keras_object(keras.layers.Lambda(lambda x, mask=None: x))
-    rewrite_config(path, lambda config: config.update(fusion=code))
+    rewrite_config(path, lambda config: config.update(units=code))
     with pytest.raises(keras_dmn.ModelError, match="[Ll]ambda"):
         keras_dmn.load_model(path)
 

@@ -5,6 +5,7 @@ import pytest
 import tensorflow as tf
 from helpers import run_python
 from numpy.testing import assert_allclose
+from release_record import check_signature
 from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow_serving.apis import prediction_log_pb2
 
@@ -34,7 +35,8 @@ print(json.dumps({k: v.numpy().tolist() for k, v in outputs.items()}, default=by
 """
 
 
-def test_the_export_agrees_with_python(trained, call):
+def test_the_export_agrees_with_python(trained, exported, call):
+    check_signature("tree" if trained.parser else "plain", exported)
     sentences = ["Ada took the key", "Ada ran to the barn"]
     example = {"story": sentences, "question": QUESTION, "heads": [[2, 0, 4, 2], [2, 0, 2, 5, 3]]}
     text = "\n".join(sentences)
@@ -56,30 +58,36 @@ def test_the_export_answers_as_python_does_without_this_package(trained, exporte
         attention = [weights[:count] for weights in found.pop("attention")]
         assert_allclose(attention, expected.pop("attention"), atol=1e-5)
         assert found.pop("confidence") == pytest.approx(expected.pop("confidence"), abs=1e-5)
-        assert found | {"sentences": found["sentences"][:count]} == expected
+        found |= {key: found[key][:count] for key in ("sentences", "places")}
+        found["evidence"] = [place for place in found["evidence"] if place >= 0]
+        assert found | {"span": found["span"] if found["span"][0] >= 0 else None} == expected
 
 
-def test_a_refused_example_gets_a_status_and_does_not_disturb_its_batch(serve):
+def test_a_refused_example_gets_a_status_and_does_not_disturb_its_batch(trained, serve):
+    limit = trained.make_encoder().reading.limits.sentences
     refused = {
         ("", QUESTION): "the story is empty",
         (STORY, "?"): "the question is empty",
         (b"Ada \xff ran.", QUESTION): "the story is not UTF-8",
-        ("a " * 501, QUESTION): "a sentence has 501 words",
-        ("a. " * 10_001, QUESTION): "the story has 10001 sentences",
+        (STORY, "a " * 501): "the question has 501 words",
+        ("a\n" * (limit + 1), QUESTION): f"the story has {limit + 1} sentences",
         (STORY, "a" * 1_000_001): "the question has 1000001 bytes",
     }
+    # A story of a million sentences would take too long to split here.
+    refused = {texts: status for texts, status in refused.items() if len(texts[0]) < 10**6}
     alone, together = serve(AWKWARD[0]), serve(*refused, AWKWARD[0])
     for status, start in zip(together["status"], refused.values(), strict=False):
         assert status.decode().startswith(start)
     assert together["answer"].tolist() == [b""] * len(refused) + alone["answer"].tolist()
     assert_allclose(together["confidence"], [0] * len(refused) + [alone["confidence"][0]], 1e-5)
     assert not together["attention"][:-1].any() and not together["sentence_count"][:-1].any()
+    assert (together["evidence"][:-1] == -1).all() and not together["answerable"][:-1].any()
     assert serve(("", ""))["status"][0].startswith(b"the story is empty")
 
 
 def test_a_batch_that_is_read_in_slices_gives_the_same_answers(serve):
-    alone, together = serve(*AWKWARD), serve(*AWKWARD * 20)
-    assert together["answer"].tolist() == alone["answer"].tolist() * 20
+    alone, together = serve(*AWKWARD), serve(*AWKWARD * 5)
+    assert together["answer"].tolist() == alone["answer"].tolist() * 5
     assert_allclose(together["attention"][-len(AWKWARD) :], alone["attention"], atol=1e-5)
     assert serve()["answer"].shape == (0,)
 

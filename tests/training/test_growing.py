@@ -5,7 +5,8 @@ from keras_dmn import DMNPlus
 STORY, QUESTION = "Ada took the key. Zoë ran to the barn.", "Where is the key?"
 
 
-def test_a_grown_model_keeps_what_it_knew_and_can_say_new_answers(trained):
+def test_a_grown_model_keeps_what_it_knew_and_can_say_new_answers(with_vocabulary):
+    trained = with_vocabulary
     new = [{"story": "ADA flew to Mars.", "question": "Who flew?", "answer": "Ada,Mars"}]
     model = trained.grown(new)
     old_words, words = trained.preprocessor.vocabulary, model.preprocessor.vocabulary
@@ -18,8 +19,10 @@ def test_a_grown_model_keeps_what_it_knew_and_can_say_new_answers(trained):
 
 
 def test_known_words_change_nothing(trained, examples):
-    answer = trained.grown(examples[:5]).answer(STORY, QUESTION)
-    assert answer.to_dict() == trained.answer(STORY, QUESTION).to_dict()
+    model = trained.grown(examples[:5])
+    assert model.get_config() | {"name": ""} == trained.get_config() | {"name": ""}
+    for after, before in zip(model.get_weights(), trained.get_weights(), strict=True):
+        assert (after == before).all()
 
 
 def test_word_vectors_are_found_whatever_their_layer_is_called(preprocessor):

@@ -1,0 +1,117 @@
+"""Trains the preset prose-en: first its memory alone, and then its reader's adapters.
+
+Repeat the command to go on after a stop. The preset is written to OUT/model.keras.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from keras_dmn_cli import environment
+
+environment.tune_for_small_models()
+
+import keras  # noqa: E402
+from everyday import everyday_examples  # noqa: E402  The environment has to come first.
+from prose_data import (  # noqa: E402
+    answerable,
+    in_documents,
+    read,
+    sample,
+    without_headings,
+    without_paragraphs,
+)
+
+import keras_dmn  # noqa: E402
+from keras_dmn.runs.run import train  # noqa: E402
+from keras_dmn.runs.run_folder import RunFolder  # noqa: E402
+from keras_dmn.runs.run_settings import RunSettings  # noqa: E402
+
+READER, REVISION = "deepset/tinyroberta-squad2", "12b287c9df677e28b07f0a023850dba68c997dbf"
+
+
+def memory_examples(data):
+    """The same questions with less and less layout, so that nothing depends on it."""
+    hotpot = read(data, "hotpotqa", "train")
+    training = [
+        *hotpot,
+        *map(without_headings, hotpot[::2]),
+        *map(without_paragraphs, hotpot[1::6]),
+        *read(data, "2wiki", "train"),
+        *answerable(in_documents(read(data, "squad2", "train"), reach=6)),
+        *answerable(everyday_examples(1500, seed=0)),
+    ]
+    hotpot = read(data, "hotpotqa", "validation")
+    squad = answerable(in_documents(read(data, "squad2", "validation"), reach=12))
+    return training, [*hotpot, *map(without_headings, hotpot), *squad]
+
+
+def reader_examples(data):
+    def mixed(part, hotpot, squad, boolq, everyday):
+        two_steps = sample(read(data, "hotpotqa", part), hotpot)
+        paragraphs = read(data, "squad2", part)
+        # The same seed draws the same questions, so the first list's are left out of the second.
+        in_document = sample(in_documents(paragraphs, reach=3), squad)[: squad // 5]
+        return [
+            *(without_headings(e) if n % 4 == 0 else e for n, e in enumerate(two_steps)),
+            *in_document,
+            *sample(paragraphs, squad)[squad // 5 :],
+            *sample(read(data, "boolq", part), boolq),
+            *everyday_examples(everyday, seed=1, held_out=part == "validation"),
+        ]
+
+    training = mixed("train", hotpot=2085, squad=1500, boolq=400, everyday=2400)
+    training += sample(read(data, "2wiki", "train"), 250)
+    return training, mixed("validation", hotpot=160, squad=500, boolq=50, everyday=200)
+
+
+def run(folder, examples, **settings):
+    if not (run_folder := RunFolder(folder)).is_finished():
+        paths = [folder.with_suffix(f".{part}.jsonl") for part in ("train", "validation")]
+        for path, part in zip(paths, examples(), strict=True):
+            path.write_text("".join(json.dumps(example) + "\n" for example in part))
+        data, validation = ([str(path)] for path in paths)
+        show = keras.callbacks.LambdaCallback(
+            on_epoch_end=lambda *_: print(run_folder.steps[-1], flush=True),
+            on_train_batch_end=lambda step, logs: step % 50 or print(step, logs, flush=True),
+        )
+        settings = RunSettings("prose-dmn", data, validation, **settings)
+        train(settings, run_folder, callbacks=[show])
+    return str(folder)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with hotpotqa/, squad2/ and the others")
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--passes", type=int, default=3)
+    parser.add_argument("--memory-only", action="store_true", help="stop after the first stage")
+    arguments = parser.parse_args()
+    data, out = arguments.data, arguments.out
+    out.mkdir(exist_ok=True)
+
+    memory = run(
+        out / f"memory-{arguments.passes}",
+        lambda: memory_examples(data),
+        epochs=5,
+        batch_size=16,
+        learning_rate=0.004,
+        model_options={"reader": None, "passes": arguments.passes},
+    )
+    if arguments.memory_only:
+        return
+    options = {"reader": READER, "reader_revision": REVISION, "adapted_blocks": 4}
+    whole = run(
+        out / "reader",
+        lambda: reader_examples(data),
+        epochs=1,
+        learning_rate=0.0015,
+        start_from=memory,
+        model_options=options | {"freeze_memory": True},
+    )
+    # A preset needs no optimizer's state, and its memory may be trained further.
+    keras_dmn.load_model(whole).grown(None, freeze_memory=False).save(out / "model.keras")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,84 @@
+"""An index of a story's words, and the sentences that it says can matter for a question."""
+
+import tensorflow as tf
+
+from keras_dmn.text import ragged, tokenizer
+from keras_dmn.text.words import Words
+
+STEM_LETTERS = 6
+# A longer run of sentences is a list or a log, in which neighbours need not belong together.
+_LONGEST_PARAGRAPH = 16
+_LEADS = 4  # How many of the best sentences have their own words followed up.
+_SHARE_OF_DIRECT_MATCHES = 0.7
+
+KEYS = tf.RaggedTensorSpec([None, None], tf.int64)
+
+
+def stem_keys(typed: tf.Tensor, letters: int = STEM_LETTERS) -> tf.Tensor:
+    """Gives one number to all words that begin with the same letters, in any letter case."""
+    distinct, places = tf.unique(typed)
+    stems = tf.strings.substr(tokenizer.fold(distinct), 0, letters, "UTF8_CHAR")
+    return tf.gather(tf.strings.to_hash_bucket_fast(stems, 2**62), places)
+
+
+def sentence_keys(words: Words) -> tf.RaggedTensor:
+    """Returns the index: for each sentence of all the stories, the keys of its words.
+
+    A heading's words count for every sentence under it. No row depends on another, so a story that
+    grows only has to add rows.
+    """
+    rows = tf.concat([words.story.values, tokenizer.words(words.headings.values)], 1)
+    return rows.with_values(stem_keys(rows.values))
+
+
+def paragraph_numbers(words: Words) -> tf.Tensor:
+    """Numbers the paragraphs of all the stories from 0, and returns each sentence's."""
+    opens = changes(ragged.owners(words.sentences))
+    opens |= changes(words.paragraphs.values) | changes(words.headings.values)
+    numbers = tf.cumsum(tf.cast(opens, tf.int32)) - 1
+    is_in_list = tf.gather(tf.math.bincount(numbers), numbers) > _LONGEST_PARAGRAPH
+    return tf.cumsum(tf.cast(opens | is_in_list, tf.int32)) - 1
+
+
+def changes(values: tf.Tensor) -> tf.Tensor:
+    """Marks the first value, and each that differs from the one before it."""
+    return (values != tf.roll(values, 1, 0)) | (tf.range(tf.size(values)) == 0)
+
+
+def shortlist(
+    keys: tf.RaggedTensor, paragraphs: tf.Tensor, asked: tf.Tensor, size: int
+) -> tf.Tensor:
+    """Returns the places, in order, of the `size` sentences of one story that can matter most.
+
+    Those are the paragraphs that have the question's rare words, and then the paragraphs that share
+    rare words with the very best sentences, which is where a second step would lead.
+    """
+    paragraphs -= paragraphs[0]
+
+    def by_paragraph(scores: tf.Tensor) -> tf.Tensor:
+        return tf.gather(tf.math.segment_max(scores, paragraphs), paragraphs)
+
+    def best(scores: tf.Tensor, count: int) -> tf.Tensor:
+        # Of sentences that tie, a later one may be the news that outdates the others.
+        return tf.size(scores) - 1 - tf.math.top_k(scores[::-1], count).indices
+
+    direct = _shared_rarity(keys, asked)
+    indirect = _shared_rarity(keys, tf.gather(keys, best(direct, _LEADS)).values)
+    chosen = best(by_paragraph(direct), int(_SHARE_OF_DIRECT_MATCHES * size))
+    is_chosen = tf.scatter_nd(chosen[:, None], tf.ones_like(chosen), tf.shape(direct)) > 0
+    return tf.sort(best(tf.where(is_chosen, float("inf"), by_paragraph(indirect + direct)), size))
+
+
+def _shared_rarity(keys: tf.RaggedTensor, wanted: tf.Tensor) -> tf.Tensor:
+    """Sums, for each sentence, how rare in the story those of the `wanted` keys are that it has."""
+    wanted = tf.sort(tf.unique(tf.pad(wanted, [[1, 0]], constant_values=-1)).y)
+    numbers = tf.searchsorted(wanted, keys.values, "right", tf.int64) - 1
+    hits = tf.where(tf.gather(wanted, numbers) == keys.values)[:, 0]
+    sentences = tf.searchsorted(keys.row_limits(), hits, "right", tf.int64)
+    count = tf.size(wanted, tf.int64)
+    pairs = tf.unique(sentences * count + tf.gather(numbers, hits)).y
+    having = tf.math.unsorted_segment_sum(tf.ones_like(pairs, tf.float32), pairs % count, count)
+    rarity = tf.math.log(tf.cast(keys.nrows() + 1, tf.float32) / (having + 0.5))
+    return tf.math.unsorted_segment_sum(
+        tf.gather(rarity, pairs % count), pairs // count, keys.nrows()
+    )
