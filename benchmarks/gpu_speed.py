@@ -25,8 +25,8 @@ PADDED_LENGTHS = np.array([16, 32, WINDOW])
 def prepare(path, data):
     examples = keras_dmn.load(data, "train")
     preprocessor = keras_dmn.Preprocessor.from_data(examples)
-    encoded = preprocessor.encode_all(examples, WINDOW)
-    np.savez_compressed(path, **encoded.batch(np.arange(len(encoded))))
+    (batch,) = preprocessor.batches(examples, len(examples), WINDOW).as_numpy_iterator()
+    np.savez_compressed(path, **batch)
 
 
 def make_batches(arrays):
