@@ -1,6 +1,7 @@
 import importlib.util
 import inspect
 import os
+import warnings
 
 import hypothesis
 import pytest
@@ -11,6 +12,7 @@ environment.tune_for_small_models()
 os.environ.pop("BABI_PATH", None)
 
 import keras  # noqa: E402  The environment has to come first.
+import tensorflow as tf  # noqa: E402
 from helpers import PARSER  # noqa: E402
 from tiny_reader import write_tiny_reader  # noqa: E402
 
@@ -27,6 +29,16 @@ hypothesis.settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _seed():
     keras.utils.set_random_seed(0)
+
+
+@pytest.fixture
+def eager():
+    """Skips tracing, which takes far longer than a few steps do."""
+    tf.config.run_functions_eagerly(True)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Even though the `tf.config.experimental_run_functions")
+        yield
+    tf.config.run_functions_eagerly(False)
 
 
 @pytest.fixture(scope="session")

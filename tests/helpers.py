@@ -55,15 +55,10 @@ def served(path):
 
 def weights_without_gradient(model, batch, answer=None):
     """Names the weights whose gradient is missing, zero or not finite. A penalty does not count."""
-
-    @tf.function(autograph=False)
-    def gradients():
-        with tf.GradientTape() as tape:
-            loss = model.compute_loss(batch, answer, model(batch, training=True))
-            loss -= sum(model.losses)
-        return tape.gradient(loss, model.trainable_weights, unconnected_gradients="zero")
-
-    sizes = [tf.norm(tf.convert_to_tensor(gradient)) for gradient in gradients()]
+    with tf.GradientTape() as tape:
+        loss = model.compute_loss(batch, answer, model(batch, training=True)) - sum(model.losses)
+    gradients = tape.gradient(loss, model.trainable_weights, unconnected_gradients="zero")
+    sizes = [tf.norm(tf.convert_to_tensor(gradient)) for gradient in gradients]
     pairs = zip(model.trainable_weights, sizes, strict=True)
     return [weight.path for weight, size in pairs if not 1e-9 < size < float("inf")]
 

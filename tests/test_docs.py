@@ -14,7 +14,7 @@ def python_blocks(page):
 
 
 @pytest.mark.parametrize("page", list(filter(python_blocks, PAGES)), ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_run(page, tmp_path, monkeypatch, eager):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec("\n".join(python_blocks(page)), names)

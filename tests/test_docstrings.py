@@ -107,6 +107,6 @@ def test_a_layer_describes_each_argument_and_its_result(name):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_an_example_runs_by_itself(name, tmp_path, monkeypatch):
+def test_an_example_runs_by_itself(name, tmp_path, monkeypatch, eager):
     monkeypatch.chdir(tmp_path)
     exec(compile(EXAMPLES[name], f"<example {name}>", "exec"), {"__name__": "__main__"})

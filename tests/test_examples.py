@@ -35,10 +35,13 @@ PLACES = ["office", "garden", "barn", "porch"]
 FILES = {
     "babi": "".join(moves(a, b, n) for a in PLACES for b in PLACES if a != b for n in range(4)),
     "sentiment": "".join(
-        sentiment_tree(4, f"a lovely film {n}") + sentiment_tree(0, f"a dull slow start {n}")
+        sentiment_tree(label, f"a slow start but a {word} film {n}")
+        for label, word in [(4, "lovely"), (0, "dull")]
         for n in range(20)
     ),
-    "tagging": "".join(tagged(f"Zoë{n} carried the kettle upstairs .", TAGS) for n in range(40)),
+    "tagging": "".join(
+        tagged(f"Zoë carried the {n} upstairs .", TAGS) for n in ["kettle", *range(39)]
+    ),
     "translation": "".join(
         f"Where is the {english} {n}?\t{french}\n"
         for english, french in {"barn": "grange", "kitchen": "cuisine", "garden": "jardin"}.items()

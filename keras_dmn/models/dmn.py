@@ -11,7 +11,6 @@ from keras_dmn.training.gate_loss import GateLoss
 from keras_dmn.training.recipe import ScheduledRecipe
 
 if TYPE_CHECKING:
-    from keras_dmn.preprocessing.encoder import Encoder
     from keras_dmn.preprocessing.preprocessor import Preprocessor
 
 _WORD_DROPOUT = 0.15  # Teaches a model that has the spelling to rely on it for an unknown word.
@@ -208,12 +207,6 @@ class DMN(MemoryNetwork):
             extra_losses=[GateLoss(attention.shape[1], max_sentences)] if supervise_gates else [],
             **kwargs,
         )
-
-    def make_encoder(self) -> "Encoder":
-        from keras_dmn.preprocessing.id_encoders import IdEncoder, WordFactEncoder
-
-        encoder = {"sentences": IdEncoder, "words": WordFactEncoder}[self._settings.facts]
-        return encoder(self._require_preprocessor(), self.max_sentences)
 
 
 def _given_or(value: Any, default: Any) -> Any:

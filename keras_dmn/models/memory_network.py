@@ -42,7 +42,8 @@ class MemoryNetwork(internals.Model):
             only ids.
         max_sentences: How many of a story's last sentences are read, or `None` to read them all.
         settings: The subclass's other arguments by name. They are saved, and are given to its
-            constructor again when the model is loaded.
+            constructor again when the model is loaded. With `"facts": "words"` among them, the
+            attention is taken to be over the story's words.
         kind: The object that scores and spells the decoder's answers. By default it follows from
             the decoder's class.
         extra_losses: Losses that are added to that of the answers.
@@ -152,14 +153,15 @@ class MemoryNetwork(internals.Model):
         return self.preprocessor
 
     def make_encoder(self) -> "Encoder":
-        """Says how this model reads. A model whose inputs are not plain ids overrides it.
+        """Says how this model reads. A model that has no vocabulary overrides it.
 
         Returns:
             The object that turns text into this model's inputs.
         """
-        from keras_dmn.preprocessing.id_encoders import IdEncoder
+        from keras_dmn.preprocessing.id_encoders import id_encoder
 
-        return IdEncoder(self._require_preprocessor(), self.max_sentences)
+        facts = getattr(self._settings, "facts", None)
+        return id_encoder(self._require_preprocessor(), self.max_sentences, facts, self.parser)
 
     def answerer(self) -> "Answerer":
         """Joins this model's encoder, its layers and its kind of answer.

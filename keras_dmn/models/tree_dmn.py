@@ -9,7 +9,6 @@ from keras_dmn.models.wiring import Vocabulary, batch_inputs
 from keras_dmn.training.recipe import Recipe
 
 if TYPE_CHECKING:
-    from keras_dmn.preprocessing.encoder import Encoder
     from keras_dmn.preprocessing.preprocessor import Preprocessor
 
 
@@ -133,8 +132,3 @@ class TreeDMN(MemoryNetwork):
             settings=settings,
             **kwargs,
         )
-
-    def make_encoder(self) -> "Encoder":
-        from keras_dmn.preprocessing.id_encoders import TreeEncoder
-
-        return TreeEncoder(self._require_preprocessor(), self.max_sentences, self._settings.parser)

@@ -140,3 +140,12 @@ class TreeEncoder(IdEncoder):
         encoded = super().encode(words)
         heads = ragged.last(words.heads, self.max_sentences)
         return encoded._replace(inputs=encoded.inputs | {"heads": heads})
+
+
+def id_encoder(
+    vocabulary: Vocabulary, max_sentences: int | None, facts: str | None, parser: str | None
+) -> IdEncoder:
+    """Returns the encoder that a model's settings `facts` and `parser` call for, if it has them."""
+    if parser:
+        return TreeEncoder(vocabulary, max_sentences, parser)
+    return (WordFactEncoder if facts == "words" else IdEncoder)(vocabulary, max_sentences)

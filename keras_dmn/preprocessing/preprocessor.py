@@ -14,7 +14,7 @@ import tensorflow as tf
 from keras_dmn import arguments
 from keras_dmn.data.chunks import chunks
 from keras_dmn.preprocessing.batching import batch_dataset
-from keras_dmn.preprocessing.id_encoders import IdEncoder, TreeEncoder
+from keras_dmn.preprocessing.id_encoders import id_encoder
 from keras_dmn.preprocessing.survey import Survey
 from keras_dmn.preprocessing.vectors import read_vectors
 from keras_dmn.text import tokenizer
@@ -183,10 +183,7 @@ class Preprocessor:
             `"question"` and `"answer"` have `(batch, words)`, `"supporting"` has `(batch, facts)`,
             and `"task"` has `(batch,)`.
         """
-        encoder = (
-            TreeEncoder(self, max_sentences, parser) if parser else IdEncoder(self, max_sentences)
-        )
-        encoded = encoder.encode_all(examples)
+        encoded = id_encoder(self, max_sentences, None, parser).encode_all(examples)
         starts = range(0, len(encoded), arguments.positive("batch_size", batch_size))
         rows = np.split(np.arange(len(encoded)), starts[1:])
         return batch_dataset(lambda: map(encoded.batch, rows), len(rows), encoded)
