@@ -137,7 +137,7 @@ class _Story:
         self, paragraphs: Any, entries: Any, mentions: Any, weights: Any, is_asked: Any
     ) -> None:
         self.is_fact = ops.expand_dims(paragraphs > 0, -1)
-        self._paragraphs, self._size = paragraphs, ops.shape(paragraphs)[1] + 1
+        self._paragraphs, self._size = ops.cast(paragraphs, "int32"), ops.shape(paragraphs)[1] + 1
         self._term_count = ops.shape(weights)[1] + 1
         self._paragraph, self._term, in_heading = ops.unstack(_from_one(entries), 3, -1)
         self._sentence, self._entry, is_last = ops.unstack(mentions, 3, -1)

@@ -58,7 +58,7 @@ class PassageReading(ExplicitMaskLayer):
         self.reader.build((None, None))
 
     def call(self, prompt: Any, tokens: Any, is_chosen: Any) -> tuple[Any, Any]:
-        passage = _passage(tokens, is_chosen)
+        prompt, passage = ops.cast(prompt, "int32"), _passage(ops.cast(tokens, "int32"), is_chosen)
         batch, length = ops.shape(passage)[:2]
         width = ops.minimum(length, self._window)
         count = (length + width - 1) // width

@@ -40,6 +40,7 @@ class SpanReader(ExplicitMaskLayer):
         ids: The subwords' ids, as `(batch, tokens)`.
         segments: 0 for the question's tokens and 1 for the passage's, in the same shape.
         mask: False at padding, in the same shape.
+        ids_mask: The mask that Keras found on `ids`. It applies if no `mask` is given.
 
     Returns:
         Each token's logits as the answer's start and as its end, as `(batch, tokens, 2)` in
@@ -130,7 +131,8 @@ class SpanReader(ExplicitMaskLayer):
         self.head = keras.layers.Dense(2, dtype="float32", name="head")
         self.head.build((None, width))
 
-    def call(self, ids: Any, segments: Any, mask: Any = None) -> Any:
+    def call(self, ids: Any, segments: Any, mask: Any = None, ids_mask: Any = None) -> Any:
+        mask = ids_mask if mask is None else mask
         batch, length = ops.shape(ids)
         is_real = ops.ones_like(ids, "bool") if mask is None else ops.cast(mask, "bool")
         if has_fixed_shapes():
@@ -156,7 +158,7 @@ class SpanReader(ExplicitMaskLayer):
         logits = ops.scatter(places[:, None], self.head(tokens), (batch * length, 2))
         return ops.where(is_real[..., None], ops.reshape(logits, (batch, length, 2)), MASKED_LOGIT)
 
-    def compute_output_spec(self, ids: Any, segments: Any, mask: Any = None) -> Any:
+    def compute_output_spec(self, ids: Any, *_: Any, **__: Any) -> Any:
         return keras.KerasTensor((*ids.shape, 2), "float32")
 
     def get_config(self) -> dict[str, Any]:

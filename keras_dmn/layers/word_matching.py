@@ -102,4 +102,4 @@ def sum_rows(values: Any, rows: Any, size: Any) -> Any:
 
 def _flat_rows(rows: Any, size: Any) -> Any:
     starts = ops.arange(ops.shape(rows)[0], dtype="int32") * size
-    return rows + ops.reshape(starts, (-1,) + (1,) * (len(rows.shape) - 1))
+    return ops.cast(rows, "int32") + ops.reshape(starts, (-1,) + (1,) * (len(rows.shape) - 1))

@@ -43,11 +43,11 @@ def model(folder, reader):
         None,
         data,
         data,
-        epochs=8,
-        learning_rate=0.02,
+        epochs=10,
+        learning_rate=0.01,
         precision="mixed_bfloat16",
         start_from=str(folder / "memory"),
-        model_options={"reader": str(reader), "freeze_memory": True, "passage_tokens": 12},
+        model_options={"reader": str(reader), "freeze_memory": True, "passage_tokens": 8},
     )
     for share in (0.5, 1):
         train(second, RunFolder(folder / "run"), share=share)
