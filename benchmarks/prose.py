@@ -4,6 +4,7 @@ Each row is added to a file of JSON Lines as soon as it is done.
 """
 
 import argparse
+import inspect
 import json
 from pathlib import Path
 
@@ -71,6 +72,13 @@ def questions(data, row, part):
     return list(map(without_headings, examples)) if row.endswith("-no-headings") else examples
 
 
+def tokenizer_of(model):
+    """A model that has no reader yet is measured by the default one's tokens."""
+    settings = model.get_config()
+    name = settings["reader"] or inspect.signature(keras_dmn.ProseDMN).parameters["reader"].default
+    return find_reader(name, settings["reader_revision"]).tokenizer()
+
+
 def answer_row(model, examples, bm25_count, alone_count):
     examples = list(split(model.make_encoder(), examples))
     answers = list(model.answer_all(examples))
@@ -83,7 +91,7 @@ def answer_row(model, examples, bm25_count, alone_count):
 
     settings = model.get_config()
     lengths = token_counts(
-        find_reader(settings["reader"], settings["reader_revision"]).tokenizer(),
+        tokenizer_of(model),
         examples[:bm25_count],
     )
     passages = {
@@ -109,7 +117,7 @@ def answer_row(model, examples, bm25_count, alone_count):
 def reach_row(model, examples):
     """How often the sentence in which the answer starts is among those that go to the reader."""
     settings = model.get_config()
-    tokenizer = find_reader(settings["reader"], settings["reader_revision"]).tokenizer()
+    tokenizer = tokenizer_of(model)
     typed, examples = examples, list(split(model.make_encoder(), examples))
     # Without a reader, the model shows every gate that it has opened, and reads no passage.
     memory = model.grown(None, reader=None, passage_tokens=10**6)

@@ -225,7 +225,7 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
     add("--passage-tokens", **number, help="about how much of a story reaches the reader")
     add("--lora-rank", **number, help="the rank of the reader's adapters")
     add("--adapted-blocks", **number, help="adapt only the reader's top blocks, which is quicker")
-    add("--freeze-memory", **_SWITCH, help="train only the reader")
+    add("--freeze-memory", **_CHOICE, help="with --from, train only the reader")
 
     add = parser.add_argument_group("--model dmn").add_argument
     add("--supervise-gates", **_SWITCH, help="teach the gates from supporting facts")

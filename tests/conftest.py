@@ -2,6 +2,7 @@ import importlib.util
 import inspect
 import os
 import warnings
+from unittest import mock
 
 import hypothesis
 import pytest
@@ -28,7 +29,9 @@ hypothesis.settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def _seed():
-    keras.utils.set_random_seed(0)
+    # Keras's layers do not draw from TensorFlow's seed, and setting it empties the graphs' cache.
+    with mock.patch.object(tf.random, "set_seed"):
+        keras.utils.set_random_seed(0)
 
 
 @pytest.fixture

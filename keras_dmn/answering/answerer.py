@@ -76,7 +76,7 @@ class Answerer:
             page, status = self._read_sentences(tf.constant(text, tf.string))
         if status := status.numpy():
             raise DataError(status.decode())
-        return page.placed_after(before, text, limits) if before else page
+        return page.placed_after(before, text, limits)
 
     def answer_page(self, page: Page, question: Any) -> Answer:
         if not page.sentence_count:

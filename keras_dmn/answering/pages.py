@@ -25,25 +25,33 @@ class Page(NamedTuple):
     open_headings: tf.Tensor
     sentence_count: tf.Tensor
     byte_count: tf.Tensor
+    ends_paragraph: tf.Tensor
 
     def sentences(self) -> list[str]:
         return [sentence.decode(errors="replace") for sentence in self.typed.numpy()]
 
     def placed_after(
-        self, before: "Page", text: bytes | list[bytes], limits: StoryLimits
+        self, before: "Page | None", text: bytes | list[bytes], limits: StoryLimits
     ) -> "Page":
         """Returns this page, which was read from `text`, as the one that follows `before`."""
-        sentences, size = (a + b for a, b in zip(self[-2:], before[-2:], strict=True))
-        for total, unit, limit in (
-            (size, "bytes", limits.bytes),
-            (sentences, "sentences", limits.sentences),
-        ):
+        typed = text if isinstance(text, bytes) else b""
+        starts_anew = bool(not before or before.ends_paragraph or _EMPTY_LINE.match(typed))
+        ending = typed[len(typed.rstrip()) :]
+        ends_paragraph = ending.count(b"\n") > 1 or (starts_anew and not self.sentence_count)
+        page = self._replace(ends_paragraph=tf.constant(bool(ends_paragraph)))
+        if not before:
+            return page
+
+        size, count = (
+            self.byte_count + before.byte_count,
+            self.sentence_count + before.sentence_count,
+        )
+        for unit, total, limit in zip(limits._fields, (size, count), limits, strict=True):
             if total > limit:
                 raise DataError(f"the story has {total} {unit}, and the limit is {limit}.")
         # Read alone, its first sentence has opened a paragraph.
-        starts_anew = isinstance(text, bytes) and _EMPTY_LINE.match(text) is not None
         opens = self.opens_paragraph & (starts_anew | (tf.range(len(self.typed)) > 0))
-        return self._replace(opens_paragraph=opens, sentence_count=sentences, byte_count=size)
+        return page._replace(opens_paragraph=opens, sentence_count=count, byte_count=size)
 
     def followed_by(self, pages: Sequence["Page"]) -> "Page":
         columns = zip(*(page[:_COLUMNS] for page in (self, *pages)), strict=True)
@@ -66,9 +74,9 @@ class Page(NamedTuple):
 
 _COLUMNS = 5
 _EMPTY_LINE = re.compile(rb"[ \t\r]*\n")
-_COUNT = tf.TensorSpec([], tf.int64)
+_COUNT, _FLAG = tf.TensorSpec([], tf.int64), tf.TensorSpec([], tf.bool)
 PAGE = Page(
-    TEXTS, TEXTS, tf.TensorSpec([None], tf.bool), STORIES, index.KEYS, TEXTS, _COUNT, _COUNT
+    TEXTS, TEXTS, tf.TensorSpec([None], tf.bool), STORIES, index.KEYS, TEXTS, _COUNT, _COUNT, _FLAG
 )
 
 
@@ -85,6 +93,7 @@ def read_page(outline: Outline, reading: Reading) -> tuple[Page, tf.Tensor]:
         outline.open_headings,
         tf.size(typed, tf.int64),
         tf.reduce_sum(tf.cast(tf.strings.length(typed), tf.int64)),
+        tf.constant(False),
     )
     return page, tf.where(tf.size(typed) > 0, words.status[0], "")
 

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 class Story:
     """A story that a model has read. `model.read` makes one.
 
-    The text is split and its words are indexed once, so that each question costs only what depends
-    on that question.
+    The text is split and its words are indexed once, however many questions follow. `ProseDMN`
+    then uses that index to look closely at only the part of a long story that can matter.
 
     Args:
         answerer: What takes text through the model.
@@ -48,7 +48,7 @@ class Story:
         """Adds to the story's end, as if the text had been read with the rest.
 
         The text starts a new sentence. It stands under the last heading, and in the last paragraph
-        unless it begins with an empty line.
+        unless it begins with a line break or the story ended with an empty line.
 
         Args:
             text: A text, or a list of sentences.

@@ -6,8 +6,6 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_dmn.layers.span_decoder import UNCALIBRATED
-
 _STEP, _BINS = 0.25, 128
 _LOWEST = -_STEP * _BINS / 2
 # With few validation examples, the fit stays near where it started.
@@ -31,10 +29,12 @@ class Tally(keras.metrics.Metric):
     def result(self) -> dict[str, Any]:
         return {}
 
-    def fitted(self) -> np.ndarray:
+    def fitted(self, before: np.ndarray) -> np.ndarray:
         """Returns the slope and the bias of a logistic regression, for each of the two groups."""
         groups = np.reshape(self.counts.numpy(), (2, _BINS, 2))
-        return np.stack([_logistic_fit(*counts.T) for counts in groups]).astype("float32")
+        return np.stack(
+            [_logistic_fit(c, start) for c, start in zip(groups, before, strict=True)]
+        ).astype("float32")
 
 
 class Calibrate(keras.callbacks.Callback):
@@ -45,16 +45,18 @@ class Calibrate(keras.callbacks.Callback):
         self._tally, self._decoder = tally, decoder
 
     def on_test_end(self, logs: Any = None) -> None:
-        self._decoder.calibration.assign(self._tally.fitted())
+        calibration = self._decoder.calibration
+        calibration.assign(self._tally.fitted(calibration.numpy()))
 
 
-def _logistic_fit(wrong: np.ndarray, right: np.ndarray) -> np.ndarray:
+def _logistic_fit(counts: np.ndarray, start: np.ndarray) -> np.ndarray:
+    wrong, right = counts.T
     features = np.stack([_LOWEST + _STEP * (np.arange(_BINS) + 0.5), np.ones(_BINS)], 1)
     # No step goes too far, because the loss is nowhere more curved than this.
     curvature = features.T @ (features * (wrong + right)[:, None]) / 4 + _PRIOR_STRENGTH
-    weights = UNCALIBRATED.astype("float64")
+    weights = start.astype("float64")
     for _ in range(500):
         expected = (wrong + right) / (1 + np.exp(-features @ weights))
-        slope = features.T @ (expected - right) + _PRIOR_STRENGTH @ (weights - UNCALIBRATED)
+        slope = features.T @ (expected - right) + _PRIOR_STRENGTH @ (weights - start)
         weights -= np.linalg.solve(curvature, slope)
     return weights

@@ -39,6 +39,8 @@ class AnswerKind:
         decoder: A layer with the methods `score` and `generate`.
     """
 
+    writes_text = False  # Whether it composes its answers, so that chrF and BLEU can score them.
+
     def __init__(self, decoder: keras.Layer) -> None:
         self.decoder = decoder
         self.accuracy = AnswerAccuracy()

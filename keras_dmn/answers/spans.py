@@ -30,8 +30,8 @@ class SpanAnswers(SentenceAnswers):
 
     def update_metrics(self, scored: Scored, x: Tensors, y: Any, outputs: Tensors) -> None:
         super().update_metrics(scored, x, y, outputs)
-        judged = self.decoder.judge(outputs["state"], self.targets(x, y))
-        self._tally.update_state(*judged, task=x.get("task"))
+        group, odds, is_right = self.decoder.judge(outputs["state"], self.targets(x, y))
+        self._tally.update_state(group, odds, is_right, task=x.get("task"))
 
     def callbacks(self) -> list[keras.callbacks.Callback]:
         return [Calibrate(self._tally, self.decoder)]

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 class WordAnswers(AnswerKind):
     """Answers that a decoder writes a word at a time."""
 
+    writes_text = True
+
     def __init__(self, decoder: keras.Layer, preprocessor: "Preprocessor | None") -> None:
         super().__init__(decoder)
         self._preprocessor: Any = preprocessor

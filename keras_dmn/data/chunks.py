@@ -53,7 +53,7 @@ def chunks(
 @functools.cache
 def _traced_split_words(reading: Reading) -> Any:
     return tf.function(
-        lambda *texts: split_words(*texts, reading),
+        functools.partial(split_words, reading=reading),
         input_signature=[STORIES, STORIES, WORDS.paragraphs, TEXTS, TEXTS],
         autograph=False,
     )
@@ -87,7 +87,7 @@ def checked(table: Table, require_answers: bool, reading: Reading) -> Chunk:
     texts = [columns[name] for name in ("story", *PER_SENTENCE, "question", "answer")]
     if "words" in columns:
         given = Annotations(*(columns[name].values for name in ANNOTATIONS))
-        words = split_words(*texts, reading, given)
+        words = functools.partial(split_words, reading=reading, given=given)(*texts)
     else:
         words = _traced_split_words(reading)(*texts)
 

@@ -12,6 +12,7 @@ import tensorflow_datasets as tfds
 
 from keras_dmn.data import readers
 from keras_dmn.data.chunks import checked, chunks
+from keras_dmn.data.joining import joinable
 from keras_dmn.data.readers.source import ReadOptions, Source
 from keras_dmn.data.splitting import split_by_story
 from keras_dmn.data.tables import (
@@ -93,7 +94,7 @@ def load(
     options = ReadOptions(columns, question, encoding, classes)
     is_named = isinstance(source, str | os.PathLike)
     if is_named and is_tfds_name(source):
-        return _load_babi(os.fspath(source), split or "train")
+        return joinable(_load_babi(os.fspath(source), split or "train"))
     if split not in (None, "train", "validation"):
         raise DataError(f'a file has the splits "train" and "validation". Received: {split!r}')
     if is_named:
@@ -109,7 +110,7 @@ def load(
     for chunk in chunks(examples, require_answers):
         size += len(chunk)
         in_use |= fields_in_use(chunk)
-    return to_dataset(lambda: (chunk.columns for chunk in chunks(examples)), size, in_use)
+    return joinable(to_dataset(lambda: (c.columns for c in chunks(examples)), size, in_use))
 
 
 def load_joined(

@@ -33,6 +33,15 @@ def defaults(story: tf.RaggedTensor) -> dict[str, Any]:
     return columns
 
 
+def example_defaults(story: tf.Tensor) -> dict[str, tf.Tensor]:
+    """Returns the defaults for one example of a dataset."""
+    return (
+        {name: tf.constant(value) for name, value in _PER_EXAMPLE.items()}
+        | {name: tf.fill(tf.shape(story), value) for name, value in PER_SENTENCE.items()}
+        | {"other_answers": tf.zeros([0], tf.string)}
+    )
+
+
 def in_use(columns: Mapping[str, Any]) -> set[str]:
     """Returns the names of the columns that hold anything but their default."""
     values = {name: getattr(columns[name], "flat_values", columns[name]) for name in SPECS}

@@ -101,7 +101,8 @@ class EvidenceMemory(ExplicitMaskLayer):
         story = _Story(paragraphs, entries, mentions, weights, ops.cast(terms[..., -1:], "float32"))
         matches = ops.concatenate([ops.cast(facts, "float32"), *story.matches()], -1)
 
-        features, logits, passes = matches, _FIRST_LOGIT, []
+        features, logits = matches, _FIRST_LOGIT
+        passes: list[Any] = []
         for read, compare, score in zip(self.read, self.compare, self.score, strict=True):
             if passes:
                 features = ops.concatenate([matches, *story.links(logits)], -1)

@@ -11,7 +11,7 @@ from keras_dmn.layers.word_matching import take_rows
 from keras_dmn.spans import END, NO_ANSWER, START, UNIT
 
 # A span's score is the sum of two logits, which overstates the odds about twice.
-UNCALIBRATED = np.array([0.5, 0.0], "float32")
+_UNCALIBRATED = np.array([0.5, 0.0], "float32")
 _LEAST_SHARE = 1e-6
 
 
@@ -57,7 +57,7 @@ class SpanDecoder(ExplicitMaskLayer):
         self.calibration = self.add_weight(
             name="calibration", shape=(2, 2), initializer="zeros", trainable=False, autocast=False
         )
-        self.calibration.assign(np.stack([UNCALIBRATED] * 2))
+        self.calibration.assign(np.stack([_UNCALIBRATED] * 2))
         self.built = True
 
     def call(self, passage: Any, logits: Any) -> State:

@@ -16,7 +16,7 @@ from keras_dmn.errors import ModelError
 from keras_dmn.explain.answer import Answer, as_columns
 from keras_dmn.models import formats
 from keras_dmn.training.callbacks import KeepBestWeights
-from keras_dmn.training.gate_loss import ExtraLoss
+from keras_dmn.training.extra_loss import ExtraLoss
 from keras_dmn.training.recipe import Recipe
 from keras_dmn.training.text_or_ids import is_text
 
@@ -397,6 +397,17 @@ class MemoryNetwork(internals.Model):
             An untrained model.
         """
         return type(self)(**self._arguments() | changes)
+
+    def changeable_settings(self) -> set[str]:
+        """Says which settings `train --from` may change, because no weight's shape rests on them.
+
+        Returns:
+            The settings' names.
+        """
+        return {
+            *("dropout", "freeze_embeddings", "l2", "max_sentences"),
+            *("max_tree_depth", "max_vocabulary", "parser"),
+        }
 
     def grown(self, examples: Any, max_vocabulary: int | None = None, **changes: Any) -> Self:
         """Makes the copy that `train --from` starts with, which knows the words of new data too.

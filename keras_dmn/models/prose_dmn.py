@@ -37,8 +37,8 @@ class ProseDMN(MemoryNetwork):
             the model finds the evidence, and answers with its best sentence.
         units: The size of the memory's hidden layers.
         passes: How many times the memory goes over the sentences.
-        passage_tokens: About how many tokens of the story reach the reader. Without a reader, it
-            is the number of words in the answer's `sentences`.
+        passage_tokens: About how many tokens of sentences reach the reader, beside their headings.
+            Without a reader, it is the number of words in the answer's `sentences`.
         splitting: The rule by which a text becomes sentences. `"prose"` understands paragraphs,
             Markdown and wrapped lines. `"plain"` ends a sentence at every full stop and line break.
         max_sentences: How many of a story's last sentences are read, or `None` to read them all.
@@ -102,6 +102,7 @@ class ProseDMN(MemoryNetwork):
         # The answer
         if reader is None:
             tokenizer = reader_revision = reader_fingerprint = None
+            freeze_memory = False  # There would be nothing left to train.
             kind = SentenceAnswers(decode := layers.SentenceDecoder(name="decoder"))
             state = decode(gate_logits[:, -1])
         else:
@@ -154,13 +155,19 @@ class ProseDMN(MemoryNetwork):
     def takes_text(self) -> bool:
         return True
 
+    def changeable_settings(self) -> set[str]:
+        """A model that has no reader can be given any. Otherwise `reader` finds a moved one."""
+        new_reader = {"adapted_blocks", "lora_rank", "reader_revision"}
+        own = {"dropout", "freeze_memory", "max_sentences", "passage_tokens", "reader"}
+        return own | (new_reader if self._tokenizer is None else set())
+
     def make_encoder(self) -> "ProseEncoder":
         from keras_dmn.preprocessing.prose_encoder import ProseEncoder
         from keras_dmn.preprocessing.reader_encoder import ReaderEncoder
 
         settings, window = self._settings, self.max_sentences
         if self._tokenizer is None:
-            return ProseEncoder(settings.splitting, window)
+            return ProseEncoder(settings.splitting, window, settings.choices)
         room = self.get_layer("reading").prompt_tokens
         return ReaderEncoder(settings.splitting, window, self._tokenizer, settings.choices, room)
 
@@ -179,6 +186,11 @@ class ProseDMN(MemoryNetwork):
             The Keras `History`, with the loss and the accuracy of each epoch.
         """
         if is_text(x) and not (rarity := self.get_layer("rarity")).is_adapted:
+            if self._settings.freeze_memory:
+                raise ModelError(
+                    "the memory is untrained, so it cannot be frozen. Start from a trained model, "
+                    "as with --from prose-en."
+                )
             rarity.adapt(*self.make_encoder().count_words(x))
         return super().fit(x, *args, **kwargs)
 

@@ -10,19 +10,17 @@ import tensorflow as tf
 from keras_dmn import limits
 from keras_dmn.data.chunks import Chunk
 from keras_dmn.errors import DataError
-from keras_dmn.preprocessing.answer_places import find_answers
 from keras_dmn.preprocessing.batching import Block, EncodedExamples, group_by_length, to_block
 from keras_dmn.preprocessing.encoder import Encoded, Encoder
 from keras_dmn.preprocessing.pools import Pools
+from keras_dmn.preprocessing.prose_targets import prose_targets
 from keras_dmn.preprocessing.shapes import WORD_BUCKETS
 from keras_dmn.preprocessing.terms import find_terms, word_buckets
-from keras_dmn.spans import MAY_SUPPORT, NO_ANSWER, SUPPORTS, choice_unit
 from keras_dmn.text import index, ragged, tokenizer
 from keras_dmn.text.words import Reading, Words
 
 SHORTLIST = 300  # The most sentences that the memory goes over for one question.
 _SIMILAR_LENGTHS = 64  # Stories within so many sentences share batches, so that kinds of data mix.
-_WHOLE = 10**6  # Past the last character of any sentence.
 
 
 class ProseEncoder(Encoder):
@@ -36,8 +34,9 @@ class ProseEncoder(Encoder):
     A batch's `answer` has a row for each place where the answer stands, as `keras_dmn.spans` says.
     """
 
-    def __init__(self, splitting: str, max_sentences: int | None) -> None:
+    def __init__(self, splitting: str, max_sentences: int | None, choices: Sequence[str]) -> None:
         super().__init__(Reading(False, splitting, limits.LONG_STORIES), max_sentences, None)
+        self._choices = list(choices)
 
     def sizes(self, words: Words) -> tuple[tf.Tensor, tf.Tensor]:
         lengths, widths = super().sizes(words)
@@ -78,44 +77,11 @@ class ProseEncoder(Encoder):
     def _for_reader(self, encoded: Encoded, headings: tf.RaggedTensor, words: Words) -> Encoded:
         return encoded
 
-    def _choice(self, answer: str) -> int | None:
-        """Returns the number of the answer among those that need not stand in the story."""
-        return None
-
     def block(self, chunk: Chunk) -> Block:
         encoded = self.encode(chunk.words)
         for status in filter(None, encoded.status.numpy()):
             chunk.refuse(encoded.status == status, status.decode())
-        labels, answers = [], []
-        for example, places in zip(_examples(chunk), encoded.places.to_list(), strict=True):
-            marks, spans = self._targets(example, places)
-            labels += marks
-            answers.append(spans)
-        values = tf.constant([row for rows in answers for row in rows], tf.int32)
-        targets = {
-            "supporting": encoded.places.with_values(tf.constant(labels, tf.int32)),
-            "answer": tf.RaggedTensor.from_row_lengths(
-                tf.reshape(values, [-1, 3]), list(map(len, answers))
-            ),
-        }
-        return to_block(encoded.inputs | targets)
-
-    def _targets(self, example: dict[str, Any], places: list[int]) -> tuple[list[int], list[Any]]:
-        """Returns an example's rows of `supporting` and of `answer`, given the sentences read."""
-        supporting, found = example["supporting"], []
-        if not example["answerable"]:
-            spans = [(NO_ANSWER, 0, _WHOLE)]
-        elif (choice := self._choice(example["answers"][0])) is not None:
-            spans = [(choice_unit(choice), 0, _WHOLE)]
-        else:
-            found = find_answers(
-                example["story"], example["answers"], supporting, example["before"]
-            )
-            units = {place: unit for unit, place in enumerate(places, 1)}
-            spans = [(units[p.sentence], p.start, p.end) for p in found if p.sentence in units]
-        marked = set(supporting) or {place.sentence for place in found}
-        mark = SUPPORTS if supporting or len(marked) == 1 else MAY_SUPPORT
-        return [mark * (place in marked) for place in places], spans
+        return to_block(encoded.inputs | prose_targets(chunk, encoded.places, self._choices))
 
     def join(self, blocks: list[Block], task_names: list[str]) -> EncodedExamples:
         return _ProseExamples(blocks, task_names)
@@ -137,7 +103,7 @@ class ProseEncoder(Encoder):
 
     def _without_target(self, pool: EncodedExamples) -> np.ndarray:
         marks = pool.rows["supporting"]
-        return pool.rows["answer"].lengths + np.add.reduceat(marks.values, marks.starts) == 0
+        return np.add.reduceat(marks.values, marks.starts) + pool.rows["answer"].lengths == 0
 
     def count_words(self, examples: Any) -> tuple[np.ndarray, np.ndarray]:
         """Counts, by bucket, the sentences and the questions that have each word.
@@ -176,7 +142,7 @@ def _shortlists(
 
         def chosen() -> tf.Tensor:
             part = slice(rows[0], rows[-1] + 1)
-            asked = index.stem_keys(words.question[number])
+            asked = tf.reshape(index.stem_keys(words.question[number]), [-1])
             return tf.gather(rows, index.shortlist(keys[part], paragraphs[part], asked, SHORTLIST))
 
         missing = SHORTLIST - tf.size(rows)
@@ -185,26 +151,3 @@ def _shortlists(
     rows = tf.map_fn(narrowed, tf.range(window.nrows()), fn_output_signature=tf.int64)
     lengths = tf.minimum(window.row_lengths(), SHORTLIST)
     return tf.RaggedTensor.from_tensor(tf.reshape(rows, [-1, SHORTLIST]), lengths)
-
-
-def _examples(chunk: Chunk) -> Iterable[dict[str, Any]]:
-    """Yields each example's labels as Python's values."""
-    lists = {
-        name: chunk.columns[name].to_list() for name in ("story", "supporting", "other_answers")
-    }
-    answer, answerable, text, start = (
-        chunk.columns[name].numpy()
-        for name in ("answer", "answerable", "story_text", "answer_start")
-    )
-
-    def decoded(texts: Sequence[bytes]) -> list[str]:
-        return [text.decode(errors="replace") for text in texts]
-
-    for row in range(len(chunk)):
-        yield {
-            "story": decoded(lists["story"][row]),
-            "answers": decoded([answer[row], *lists["other_answers"][row]]),
-            "answerable": answerable[row],
-            "supporting": lists["supporting"][row],
-            "before": None if start[row] < 0 else decoded([text[row]])[0][: start[row]],
-        }

@@ -13,8 +13,8 @@ from keras_dmn.spans import choice_unit
 from keras_dmn.text import index, ragged
 from keras_dmn.text.words import Words
 
-# JSON's true and false are read as these texts, and stand for the first and the second choice.
-_TRUTHS = ("true", "false")
+# A reader's cost hardly falls with the story's size, so a batch counts each as at least this large.
+_LEAST_WORDS = 512
 
 
 class ReaderEncoder(ProseEncoder):
@@ -38,9 +38,13 @@ class ReaderEncoder(ProseEncoder):
         choices: Sequence[str],
         prompt_tokens: int,
     ) -> None:
-        super().__init__(splitting, max_sentences)
+        super().__init__(splitting, max_sentences, choices)
         self.resources = self._tokenizer = tokenizer
-        self._choices, self._prompt_tokens = list(choices), prompt_tokens
+        self._prompt_tokens = prompt_tokens
+
+    def sizes(self, words: Words) -> tuple[tf.Tensor, tf.Tensor]:
+        lengths, widths = super().sizes(words)
+        return lengths, tf.maximum(widths, _LEAST_WORDS // tf.maximum(lengths, 1))
 
     def _for_reader(self, encoded: Encoded, headings: tf.RaggedTensor, words: Words) -> Encoded:
         prompt, status = self._prompt(tf.where(words.status == "", words.asked, ""))
@@ -57,10 +61,10 @@ class ReaderEncoder(ProseEncoder):
         status = tf.where(lengths > room, "the question has " + tf.as_string(lengths) + refusal, "")
         ids = ragged.keep(ids, tf.gather(lengths <= room, ragged.owners(ids)))
         opening, separator = (
-            tf.tile([marks], [tf.size(questions), 1])
-            for marks in (tokenizer.opening, tokenizer.separator)
+            _repeated(tf.constant(marks), ids) for marks in (tokenizer.opening, tokenizer.separator)
         )
-        return tf.concat([opening, ids, separator], 1) + 1, status
+        prompt = ragged.side_by_side(ragged.side_by_side(opening, ids), separator)
+        return prompt.with_values(prompt.values + 1), status
 
     def _tokens(
         self, sentences: tf.RaggedTensor, headings: tf.RaggedTensor
@@ -77,8 +81,7 @@ class ReaderEncoder(ProseEncoder):
         def in_order(first: list[Any], title: tf.Tensor, sentence: tf.Tensor) -> tf.RaggedTensor:
             pairs = tf.reshape(tf.stack([title, sentence], 1), [-1])
             rows = tf.RaggedTensor.from_row_splits(pairs, 2 * sentences.row_splits, validate=False)
-            first = tf.tile(tf.constant([first], pairs.dtype), [sentences.nrows(tf.int32), 1])
-            return tf.concat([first, rows], 1)
+            return ragged.side_by_side(_repeated(tf.constant(first, pairs.dtype), rows), rows)
 
         choices = [*self._choices, "."] if self._choices else []
         choice_units = [*map(choice_unit, range(len(self._choices))), 0][: len(choices)]
@@ -102,11 +105,11 @@ class ReaderEncoder(ProseEncoder):
         lengths = tf.boolean_mask(tf.cast(found.ids.row_lengths(), tf.int32), units > 0)
         return tokens, sentences.with_values(lengths)
 
-    def _choice(self, answer: str) -> int | None:
-        for names in ([choice.lower() for choice in self._choices], _TRUTHS[: len(self._choices)]):
-            if answer.lower() in names:
-                return names.index(answer.lower())
-        return None
-
     def _without_target(self, pool: EncodedExamples) -> np.ndarray:
         return pool.rows["answer"].lengths == 0
+
+
+def _repeated(row: tf.Tensor, like: tf.RaggedTensor) -> tf.RaggedTensor:
+    """Returns `row` once for each row of `like`."""
+    splits = tf.range(like.nrows() + 1) * row.shape[0]
+    return tf.RaggedTensor.from_row_splits(tf.tile(row, [like.nrows()]), splits, validate=False)

@@ -12,7 +12,6 @@ import tensorflow as tf
 from keras_dmn.preprocessing.shapes import WORD_BUCKETS
 from keras_dmn.text import index, ragged, tokenizer
 
-_SHORT_STEM_LETTERS = 4
 _OPENING_WORDS = 5  # These stand in for a heading that a paragraph lacks.
 _STEM, _PAIR, _SHORT = range(3)
 _QUESTION, _HEADING, _SENTENCE = range(3)
@@ -120,11 +119,7 @@ def find_terms(
 
 def word_buckets(typed: tf.Tensor) -> tf.Tensor:
     """Returns the buckets in which each word's stem and shorter stem are counted, side by side."""
-    return _buckets(tf.stack(_stems(typed), 1))
-
-
-def _stems(typed: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    return index.stem_keys(typed), index.stem_keys(typed, _SHORT_STEM_LETTERS) + 1
+    return _buckets(index.stem_keys(typed))
 
 
 def _buckets(keys: tf.Tensor) -> tf.Tensor:
@@ -141,9 +136,11 @@ def _read(
 ) -> _Uses:
     """Lists every use of a term, in questions, headings and sentences alike."""
     titles = tokenizer.words(tf.gather(headings, openers))
-    openings = tf.gather(sentences, openers)[:, :_OPENING_WORDS]
-    is_untitled = tf.gather(titles.row_lengths() == 0, ragged.owners(openings))
-    texts = [question, tf.concat([titles, ragged.keep(openings, is_untitled)], 1), sentences]
+    starts, ends = (tf.gather(x, openers) for x in (sentences.row_starts(), sentences.row_limits()))
+    counts = _OPENING_WORDS * tf.cast(titles.row_lengths() == 0, tf.int64)
+    openings = tf.ragged.range(starts, tf.minimum(starts + counts, ends))
+    openings = openings.with_values(tf.gather(sentences.values, openings.values))
+    texts = [question, ragged.side_by_side(titles, openings), sentences]
     numbers = [tf.range(text.nrows(tf.int32)) for text in texts]
     nowhere = [tf.fill(tf.shape(n), -1) for n in numbers]
     columns = [
@@ -156,7 +153,7 @@ def _read(
     order = tf.argsort(columns[1], stable=True)
     rows = tf.gather(tf.concat(texts, 0), order)
 
-    row, (stem, short) = ragged.owners(rows), _stems(rows.values)
+    row, (stem, short) = ragged.owners(rows), tf.unstack(index.stem_keys(rows.values), 2, 1)
     follows = ~index.changes(row)
     is_name = follows & tf.strings.regex_full_match(rows.values, r"[\p{Lu}\p{N}]\C*")
     before = tf.roll(stem, 1, 0)

@@ -111,7 +111,8 @@ def _outcomes(model: MemoryNetwork, chunk: Chunk) -> Iterator[Outcome]:
             counts["right_tags"] = sum(map(operator.eq, said_tags[row], wanted[row][unread:]))
             counts["tags"] = len(wanted[row])
         else:
-            counts["sentences"] = int(" " in expected or len(wanted[row]) > _LONGEST_LABEL)
+            is_sentence = " " in expected or len(wanted[row]) > _LONGEST_LABEL
+            counts["sentences"] = int(is_sentence and model.answer_kind.writes_text)
             counts["texts"] = 1
             right = [text for text in (expected, *map(bytes.decode, others[row])) if text]
             counts["exact_match"] = overlap.exact_match(answer.text, right)

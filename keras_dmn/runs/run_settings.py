@@ -23,19 +23,6 @@ from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.training import hardware
 
 _BUILT_IN_EPOCHS = 10
-_FREE_IN_A_TRAINED_MODEL = {
-    "dropout",
-    "freeze_embeddings",
-    "freeze_memory",
-    "l2",
-    "max_sentences",
-    "max_tree_depth",
-    "max_vocabulary",
-    "parser",
-    "passage_tokens",
-    "reader",
-}
-_OF_A_NEW_READER = {"adapted_blocks", "lora_rank", "reader_revision"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -130,9 +117,8 @@ class RunSettings:
         if self.model not in (None, name):
             raise ModelError(f"{self.start_from} is a {name}, not a {self.model}. Omit --model.")
         saved = start.get_config() | {"splitting": start.make_encoder().reading.splitting}
-        free = _FREE_IN_A_TRAINED_MODEL | (set() if saved.get("reader") else _OF_A_NEW_READER)
         given = self.model_options | self.preprocessor_options
-        for option in sorted(given.keys() - free):
+        for option in sorted(given.keys() - start.changeable_settings()):
             if given[option] != saved.get(option):
                 raise ModelError(
                     f"{_flag(option)} cannot change in a trained model. Omit it, or --from."

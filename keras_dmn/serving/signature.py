@@ -16,7 +16,8 @@ _WORDS_AT_ONCE = 2**13
 _SLICES_SIDE_BY_SIDE = 4
 # The outputs whose last axis has up to one entry for each fact.
 _PADDING = {"sentences": "", "tags": "", "attention": 0.0, "places": -1, "evidence": -1}
-_WHEN_REFUSED = {"answer": "", "answerable": False, "confidence": 0.0, "evidence": -1, "span": -1}
+_WHEN_REFUSED = _PADDING | {"answer": "", "answerable": False, "confidence": 0.0, "span": -1}
+_WHEN_REFUSED |= {"sentence_count": 0}
 
 
 def serve(
@@ -30,9 +31,9 @@ def serve(
 
     outputs = _in_slices(answer_words, words, encoder)
     is_accepted = outputs["status"] == ""
-    for key, blank in _WHEN_REFUSED.items():
-        rows = is_accepted[:, None] if outputs[key].shape.rank > 1 else is_accepted
-        outputs[key] = tf.where(rows, outputs[key], blank)
+    for key in sorted(_WHEN_REFUSED.keys() & outputs.keys()):
+        rows = tf.reshape(is_accepted, [-1] + [1] * (outputs[key].shape.rank - 1))
+        outputs[key] = tf.where(rows, outputs[key], _WHEN_REFUSED[key])
     # Slices were padded to the most that any of them might need.
     width = tf.maximum(tf.reduce_max(outputs["sentence_count"]), 1)
     outputs |= {key: outputs[key][..., :width] for key in _PADDING.keys() & outputs.keys()}

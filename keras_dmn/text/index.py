@@ -5,7 +5,7 @@ import tensorflow as tf
 from keras_dmn.text import ragged, tokenizer
 from keras_dmn.text.words import Words
 
-STEM_LETTERS = 6
+_STEM_LETTERS = (6, 4)
 # A longer run of sentences is a list or a log, in which neighbours need not belong together.
 _LONGEST_PARAGRAPH = 16
 _LEADS = 4  # How many of the best sentences have their own words followed up.
@@ -14,11 +14,15 @@ _SHARE_OF_DIRECT_MATCHES = 0.7
 KEYS = tf.RaggedTensorSpec([None, None], tf.int64)
 
 
-def stem_keys(typed: tf.Tensor, letters: int = STEM_LETTERS) -> tf.Tensor:
-    """Gives one number to all words that begin with the same letters, in any letter case."""
+def stem_keys(typed: tf.Tensor) -> tf.Tensor:
+    """Gives each word two keys, as `(words, 2)`: that of its stem and that of its shorter stem.
+
+    A stem is a word's first letters, in any letter case. The shorter lets "last" match "lasted".
+    """
     distinct, places = tf.unique(typed)
-    stems = tf.strings.substr(tokenizer.fold(distinct), 0, letters, "UTF8_CHAR")
-    return tf.gather(tf.strings.to_hash_bucket_fast(stems, 2**62), places)
+    folded = tokenizer.fold(distinct)
+    stems = tf.stack([tf.strings.substr(folded, 0, n, "UTF8_CHAR") for n in _STEM_LETTERS], 1)
+    return tf.gather(tf.strings.to_hash_bucket_fast(stems, 2**62) + [0, 1], places)
 
 
 def sentence_keys(words: Words) -> tf.RaggedTensor:
@@ -27,8 +31,9 @@ def sentence_keys(words: Words) -> tf.RaggedTensor:
     A heading's words count for every sentence under it. No row depends on another, so a story that
     grows only has to add rows.
     """
-    rows = tf.concat([words.story.values, tokenizer.words(words.headings.values)], 1)
-    return rows.with_values(stem_keys(rows.values))
+    rows = ragged.side_by_side(words.story.values, tokenizer.words(words.headings.values))
+    keys = tf.reshape(stem_keys(rows.values), [-1])
+    return tf.RaggedTensor.from_row_splits(keys, 2 * rows.row_splits, validate=False)
 
 
 def paragraph_numbers(words: Words) -> tf.Tensor:

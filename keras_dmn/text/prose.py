@@ -80,7 +80,8 @@ def outline(texts: tf.Tensor) -> Outline:
     texts = "\n" + tf.strings.regex_replace(texts, _LINE_BREAK, "\n") + "\n"
     texts = tf.strings.regex_replace(texts, _FENCED, rf"{_CODE_START}\0{_CODE_END}")
     typed, owners = sentence_ends.cut_at_line_breaks(texts)
-    lines = _read_markup(typed)
+    opens_text = sentence_ends.changes(owners)
+    lines = _read_markup(typed, opens_text)
 
     is_prose = (lines.text != "") & ~lines.is_whole
     follows_prose = is_prose & _above(is_prose) & ~lines.opens_quote
@@ -91,7 +92,6 @@ def outline(texts: tf.Tensor) -> Outline:
     sentences, run_places = sentence_ends.split(runs, tf.gather(lines.is_whole, first_lines))
     places = tf.gather(first_lines, run_places)
 
-    opens_text = sentence_ends.changes(owners)
     paragraphs = tf.gather(_number_paragraphs(lines, continues, opens_text), places)
     headings, open_headings = _headings_in_force(lines.heading, owners)
     text_places = tf.range(tf.size(texts, tf.int64) + 1)
@@ -105,7 +105,7 @@ def outline(texts: tf.Tensor) -> Outline:
     )
 
 
-def _read_markup(typed: tf.Tensor) -> _Lines:
+def _read_markup(typed: tf.Tensor, opens_text: tf.Tensor) -> _Lines:
     """Finds what kind of line each is, and takes its markup off."""
     opens_code, closes_code = _starts(typed, _CODE_START), _matches(typed, ANY + _CODE_END)
     is_code = _running_count(opens_code) > _running_count(closes_code)
@@ -136,7 +136,7 @@ def _read_markup(typed: tf.Tensor) -> _Lines:
     )
     is_item = is_bulleted | (is_numbered & ~is_stray)
 
-    heading = _find_headings(text, is_plain & ~is_bulleted, is_unfinished, is_item)
+    heading = _find_headings(text, is_plain & ~is_bulleted, is_unfinished, is_item, opens_text)
     is_heading = heading != ""
     is_indented = is_plain & ~is_item & ~is_heading & _starts(unquoted, r"(?:  |\t)")
     text = tf.where(is_bulleted, _without(text, "^" + _BULLET), text)
@@ -153,19 +153,27 @@ def _read_markup(typed: tf.Tensor) -> _Lines:
 
 
 def _find_headings(
-    text: tf.Tensor, is_plain: tf.Tensor, is_unfinished: tf.Tensor, is_item: tf.Tensor
+    text: tf.Tensor,
+    is_plain: tf.Tensor,
+    is_unfinished: tf.Tensor,
+    is_item: tf.Tensor,
+    opens_text: tf.Tensor,
 ) -> tf.Tensor:
-    """Returns each heading in the "# Title" or "**Title**" style, and "" for the other lines."""
-    has_hashes = _starts(text, r"#{1,6}[ \t]")
+    """Returns each heading in the "# Title" style, and "" for the other lines."""
+    has_hashes = _starts(text, rf"#{{1,{_BOLD_LEVEL}}}[ \t]")
     # Dashes also make a rule, so they do not underline a sentence or the end of a longer passage.
     is_title = ~_above(is_unfinished) & ~_matches(text, rf"{ANY}\.") & ~(is_item & _above(is_item))
     hashes = tf.where(_below(_matches(text, "-{3,}")) & is_title, "## ", "")
     hashes = tf.where(_below(_matches(text, "={3,}")), "# ", hashes)
     is_mid_sentence = _above(is_unfinished) & _below(_starts(text, r"\p{Ll}"))
     is_bold = _matches(text, _BOLD) & ~is_mid_sentence
+    # A bold line with no text under it, such as a total, is itself what the document says.
+    is_body = (text != "") & ~is_bold & ~has_hashes
+    is_bold &= _below(_latest(is_body[::-1], ((text != "") | opens_text)[::-1])[::-1])
+    hashes = tf.where(is_bold & (hashes == ""), "#" * _BOLD_LEVEL + " ", hashes)
     heading = tf.where(has_hashes, text, hashes + text)
     is_short = tf.strings.length(heading, "UTF8_CHAR") <= _LONGEST_HEADING
-    return tf.where(is_plain & is_short & (has_hashes | is_bold | (hashes != "")), heading, "")
+    return tf.where(is_plain & is_short & (has_hashes | (hashes != "")), heading, "")
 
 
 def _number_paragraphs(lines: _Lines, continues: tf.Tensor, opens_text: tf.Tensor) -> tf.Tensor:
@@ -187,8 +195,7 @@ def _headings_in_force(markdown: tf.Tensor, owners: tf.Tensor) -> tuple[tf.Tenso
     is_change = (markdown != "") | sentence_ends.changes(owners)
     places = tf.where(is_change)[:, 0]
     markdown = tf.gather(markdown, places)
-    hash_counts = tf.strings.length(_without(markdown, rf"[^#]{ANY}"))
-    levels = tf.where(_starts(markdown, r"\*"), _BOLD_LEVEL, hash_counts)
+    levels = tf.strings.length(_without(markdown, rf"[^#]{ANY}"))
 
     # For each level, find the latest heading at it or further out. It counts only if it is at it.
     each_level = tf.range(1, _BOLD_LEVEL + 1)[:, None]

@@ -34,3 +34,14 @@ def padded(rows: tf.RaggedTensor) -> tf.Tensor:
     result = tf.pad(dense, paddings, constant_values=tf.zeros([], dense.dtype))
     result.set_shape([None] * (rows.ragged_rank + 1) + rows.flat_values.shape[1:])
     return result
+
+
+def side_by_side(left: tf.RaggedTensor, right: tf.RaggedTensor) -> tf.RaggedTensor:
+    """Joins each row of `left` with that of `right`, as `tf.concat` does in many more ops."""
+    shift = left.row_splits[-1]
+    starts = tf.stack([left.row_starts(), right.row_starts() + shift], 1)
+    limits = tf.stack([left.row_limits(), right.row_limits() + shift], 1)
+    places = tf.ragged.range(tf.reshape(starts, [-1]), tf.reshape(limits, [-1])).values
+    values = tf.gather(tf.concat([left.values, right.values], 0), places)
+    splits = left.row_splits + right.row_splits
+    return tf.RaggedTensor.from_row_splits(values, splits, validate=False)

@@ -136,9 +136,18 @@ def split_words(
             [*sizes[:-1], tf.where(is_tagged, tf.zeros_like(sizes[-1]), sizes[-1])], reading.limits
         )
         status = tf.where(status == "", _first_fault(story.with_values(faults)), status)
-    layout = (of_kept_sentences(rows.values) for rows in (story, headings, paragraphs))
-    texts = (story_words, heads, question, question_words, answer_tokens)
-    return Words(*layout, has_words, *texts, status)
+    return Words(
+        sentences=of_kept_sentences(story.values),
+        headings=of_kept_sentences(headings.values),
+        paragraphs=of_kept_sentences(paragraphs.values),
+        has_words=has_words,
+        story=story_words,
+        heads=heads,
+        asked=question,
+        question=question_words,
+        answer=answer_tokens,
+        status=status,
+    )
 
 
 def _first_fault(faults: tf.RaggedTensor) -> tf.Tensor:

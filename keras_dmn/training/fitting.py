@@ -19,7 +19,7 @@ from keras_dmn.training import hardware
 from keras_dmn.training.callbacks import ReportTasks, task_accuracies
 from keras_dmn.training.disguise import Disguise
 from keras_dmn.training.epochs import Epochs
-from keras_dmn.training.gate_loss import ExtraLoss
+from keras_dmn.training.extra_loss import ExtraLoss
 from keras_dmn.training.recipe import Recipe
 from keras_dmn.training.text_or_ids import is_text
 

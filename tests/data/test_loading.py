@@ -179,3 +179,11 @@ def test_indices_may_be_written_as_a_table_writes_whole_numbers(write):
     example = {"story": "Ada ran. Bo ran.", "question": "Who?", "supporting": [1.0, 0.0]}
     (loaded,) = plain(keras_dmn.load(write("a.jsonl", json.dumps(example))))
     assert loaded["supporting"] == [1, 0]
+
+
+def test_datasets_with_different_optional_fields_can_be_concatenated(write):
+    listed = EXAMPLE | {"story": ["One."], "sentence_headings": ["A"], "other_answers": ["b"]}
+    typed, other = keras_dmn.load([EXAMPLE]), keras_dmn.load([listed])
+    joined = plain(typed.concatenate(other).concatenate(keras_dmn.load(write("a.txt", BABI))))
+    assert [example["story_text"] for example in joined] == [EXAMPLE["story"], "", "", ""]
+    assert [example["sentence_headings"] for example in joined[:2]] == [["", ""], ["A"]]

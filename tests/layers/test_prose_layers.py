@@ -181,9 +181,9 @@ def test_calibration_finds_the_curve_that_the_answers_follow():
     truth = np.array([[0.3, -0.5], [1.2, 1.0]])
     is_right = rng.random(40_000) < sigmoid(truth[group, 0] * odds + truth[group, 1])
     tally = Tally()
-    assert tally.fitted().tolist() == [[0.5, 0]] * 2
+    assert_allclose(tally.fitted(truth), truth, 1e-6)  # Without counts, it stays as it was.
     tally.update_state(group, odds, is_right)
-    assert_allclose(tally.fitted(), truth, atol=0.07)
+    assert_allclose(tally.fitted(np.array([[0.5, 0]] * 2)), truth, atol=0.07)
 
 
 def test_the_evidence_loss_teaches_one_of_several_candidates_and_skips_unlabelled_examples():

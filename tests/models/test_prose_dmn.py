@@ -102,7 +102,7 @@ def test_without_its_reader_it_gives_the_best_sentence_of_any_length_of_text(mod
 
 def test_more_text_stands_under_the_last_heading_and_an_empty_line_starts_a_paragraph():
     model = ProseDMN(None, units=4, passes=1)
-    parts = ["# A\n\nOne. Two.", "Three.", "\nFour.", "## B", ["Five."], "Six."]
+    parts = ["# A\n\nOne. Two.", "Three.\n", "\n", "Four.", "## B", ["Five."], "Six."]
     story = model.read(parts[0])
     for part in parts[1:]:
         story.extend(part)

@@ -10,7 +10,7 @@ from keras_dmn.preprocessing.prose_encoder import SHORTLIST, ProseEncoder
 from keras_dmn.preprocessing.reader_encoder import ReaderEncoder
 from keras_dmn.pretrained import find_reader
 
-ENCODER = ProseEncoder("prose", None)
+ENCODER = ProseEncoder("prose", None, ["yes", "no"])
 TEXT = "# Kettles\n\nDr. Lee sells\nthem. It lasts 24 months.\n\n# Cups\n\nIt lasts 24 days."
 EXAMPLE = {"story": TEXT, "question": "How long do kettles last?", "answer": "24 months"}
 
@@ -48,6 +48,8 @@ def test_supporting_sentences_keep_their_numbering_or_else_follow_from_the_answe
     examples = [EXAMPLE, numbered, twice, twice | {"answer_start": TEXT.index("24 days") + 2}]
     found = rows(ENCODER, *examples)
     assert [row["supporting"] for row in found] == [[0, 1, 0], [0, 0, 1], [0, 2, 2], [0, 0, 1]]
+    (choice,) = rows(ENCODER, EXAMPLE | {"story": "No one came.", "answer": "no"})
+    assert choice["supporting"] == [0]
     assert found[0]["answer"] == [[2, 9, 18]] and found[0]["paragraphs"] == [1, 1, 2]
 
 
@@ -82,8 +84,8 @@ def test_the_reader_gets_choices_headings_and_offsets_as_typed(reader):
 
 def test_a_long_story_is_narrowed_to_what_is_asked_and_to_where_that_leads():
     story = [f"The clerk filed the form number{n}x." for n in range(2000)]
-    story[7], story[900] = "The kettle belongs to Zebedee.", "Zebedee lives in Hull."
-    examples = [{"story": s, "question": "Where is the kettle?"} for s in (story[:5], story)]
+    story[7], story[900] = "The kits belong to Zebedee.", "Zebedee lives in Hull."
+    examples = [{"story": s, "question": "Where is the kitsch?"} for s in (story[:5], story)]
     (chunk,) = ENCODER.read(examples)
     short, long = ENCODER.encode(chunk.words).places.to_list()
     assert short == [0, 1, 2, 3, 4] and long == sorted(set(long))

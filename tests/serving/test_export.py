@@ -20,7 +20,7 @@ AWKWARD = [
     ("It costs 3.5\u00a0euros… <b>\x1b[2J</b> 🙂", "How much?"),
     ("Ada", "Ada"),
     (" ".join(f"Ada ran to place{n}." for n in range(40)), QUESTION),
-    ("Ada ran to the " + "very " * 400 + "old barn.", QUESTION),
+    ("Ada ran to the " + "".join(f"a{n} " for n in range(400)) + "old barn.", QUESTION),
 ]
 
 CALL_ALONE = """

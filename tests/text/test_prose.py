@@ -173,3 +173,14 @@ def test_nothing_but_markup_is_lost(text):
         return [mark for mark in typed if mark > " " and mark not in "->`|:"]
 
     assert visible("".join(split(text))) == visible(text)
+
+
+def test_a_bold_line_with_nothing_under_it_is_a_sentence():
+    text = "**Hours: 9 to 5**\n**Prices**\n\nTea is free.\n\n**Total: $40**"
+    found = prose.outline(tf.constant([text, "Next."]))
+    assert found.sentences.to_list()[0] == [
+        b"**Hours: 9 to 5**",
+        b"Tea is free.",
+        b"**Total: $40**",
+    ]
+    assert found.headings.to_list()[0] == [b"", b"Prices", b"Prices"]

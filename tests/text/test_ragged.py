@@ -14,5 +14,7 @@ def test_selections_agree_with_pythons(rows, count):
     kept = ragged.keep(tensor, tensor.values > count)
     assert kept.to_list() == [[item for item in row if item > count] for row in rows]
     assert ragged.owners(tensor).numpy().tolist() == [n for n, row in enumerate(rows) for _ in row]
+    joined = ragged.side_by_side(tensor, kept).to_list()
+    assert joined == [a + b for a, b in zip(rows, kept.to_list(), strict=True)]
     width = max(1, *map(len, rows))
     assert ragged.padded(tensor).numpy().tolist() == [(row + [0] * width)[:width] for row in rows]
