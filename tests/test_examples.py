@@ -53,6 +53,7 @@ ANSWERS = ["garden", "positive", TAGS, "cuisine", "shipping"]
 
 
 @pytest.mark.parametrize("name, expected", list(zip(FILES, ANSWERS, strict=True)))
+@pytest.mark.slow
 def test_an_example_learns_its_answer(name, expected, write, monkeypatch):
     models = []
 

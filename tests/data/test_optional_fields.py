@@ -29,6 +29,7 @@ EXPECTED = {
     "answer_start": [33, -1, -1],
     "sentence_headings": [[b""] * 3, [b""], [b"A", b"C"]],
     "sentence_paragraphs": [[0] * 3, [0], [0, 2]],
+    "sentiment_classes": [0] * 3,
 }
 
 

@@ -47,6 +47,7 @@ def test_the_evidence_is_the_sentences_that_led_a_pass(with_vocabulary):
     assert answer.unknown_words == 12 and answer.span is None
 
 
+@pytest.mark.usefixtures("eager")
 def test_a_story_that_is_read_once_and_extended_answers_as_the_whole_does(trained):
     story = trained.read("Bruno ran to the porch.")
     for more in ("Ada took the key", [], ["Ada ran to the barn."]):
@@ -114,6 +115,7 @@ def test_a_story_past_the_models_limit_is_refused(trained):
             read("a" * (limit + 1))
 
 
+@pytest.mark.usefixtures("eager")
 def test_accuracy_counts_every_example_and_agrees_with_the_answers(with_vocabulary, examples):
     trained = with_vocabulary
     unanswerable = [examples[0] | {"answer": answer} for answer in ("Mars", "barn barn barn")]
@@ -128,6 +130,7 @@ def test_accuracy_counts_every_example_and_agrees_with_the_answers(with_vocabula
     assert in_batches == pytest.approx(whole, rel=1e-4)
 
 
+@pytest.mark.usefixtures("eager")
 def test_prepared_batches_are_answered_in_ids(with_vocabulary, examples):
     trained = with_vocabulary
     batches = trained.preprocessor.batches(examples[:20], 20, parser=trained.parser)

@@ -80,6 +80,7 @@ def test_a_tagger_answers_for_each_word_with_no_question_given(tagger):
     assert (answer.places, answer.evidence) == ([0] * 4, [])
 
 
+@pytest.mark.usefixtures("eager")
 def test_token_accuracy_counts_words_and_accuracy_sentences(tagger):
     examples = [TAGGED[2], TAGGED[0] | {"tags": ["PROPN", "NEW", "PUNCT"]}]
     for scores in (
@@ -99,6 +100,7 @@ def test_a_tagger_is_saved_and_exported(tagger, tmp_path):
     assert outputs["confidence"][2] == pytest.approx(tagger.answer("Chen").confidence, abs=1e-5)
 
 
+@pytest.mark.usefixtures("eager")
 def test_a_tagger_keeps_what_it_knows_as_it_gains_tags(tagger):
     larger = tagger.grown([TAGGED[0] | {"words": ["Oh"], "tags": ["INTJ"]}])
     assert "INTJ" in larger.preprocessor.vocabulary[: larger.preprocessor.answer_words]

@@ -29,6 +29,7 @@ def rewrite_config(path, change):
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.usefixtures("eager")
 def test_one_file_holds_weights_vocabulary_settings_and_optimizer(trained, path):
     loaded = keras.saving.load_model(path)
     assert loaded.answer(STORY, QUESTION).to_dict() == trained.answer(STORY, QUESTION).to_dict()
@@ -38,6 +39,7 @@ def test_one_file_holds_weights_vocabulary_settings_and_optimizer(trained, path)
 
 
 @pytest.mark.parametrize("name", [path.stem for path in sorted(STORED.glob("*.keras"))])
+@pytest.mark.usefixtures("eager")
 def test_a_file_of_each_format_version_still_gives_its_answer(name):
     expected = json.loads((STORED / "answers.json").read_text())[name]
     example = {"story": STORY, "question": QUESTION, "heads": [[2, 0, 4, 2], [2, 0, 2, 5, 3]]}

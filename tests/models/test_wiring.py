@@ -119,6 +119,7 @@ for model_class, options in [
 """
 
 
+@pytest.mark.slow
 def test_models_of_ids_learn_on_jax_without_tensorflow():
     if not importlib.util.find_spec("jax"):
         pytest.skip("JAX is not installed")

@@ -47,9 +47,15 @@ def test_the_export_agrees_with_python(trained, exported, call):
     assert_allclose(outputs["attention"][0], answer.attention, atol=1e-5)
 
 
-@pytest.mark.usefixtures("serve")
-def test_the_export_answers_as_python_does_without_this_package(trained, exported):
+@pytest.mark.slow
+def test_the_export_answers_without_this_package(serve, exported):
     outputs = json.loads(run_python(CALL_ALONE, exported, json.dumps(AWKWARD)))
+    assert_allclose(outputs["confidence"], serve(*AWKWARD)["confidence"], atol=1e-5)
+
+
+def test_the_export_answers_awkward_text_as_python_does(trained, serve):
+    lists = {key: rows.tolist() for key, rows in serve(*AWKWARD).items()}
+    outputs = json.loads(json.dumps(lists, default=bytes.decode))
     for row, example in enumerate(AWKWARD):
         expected = trained.answer(*example).to_dict()
         found = {key: values[row] for key, values in outputs.items()}

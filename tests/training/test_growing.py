@@ -5,6 +5,7 @@ from keras_dmn import DMNPlus
 STORY, QUESTION = "Ada took the key. Zoë ran to the barn.", "Where is the key?"
 
 
+@pytest.mark.usefixtures("eager")
 def test_a_grown_model_keeps_what_it_knew_and_can_say_new_answers(with_vocabulary):
     trained = with_vocabulary
     new = [{"story": "ADA flew to Mars.", "question": "Who flew?", "answer": "Ada,Mars"}]

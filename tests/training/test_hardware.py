@@ -16,7 +16,9 @@ from keras_dmn.runs.run_settings import RunSettings
 from keras_dmn.training import hardware
 
 
-@pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
+@pytest.mark.parametrize(
+    "policy", ["mixed_float16", pytest.param("mixed_bfloat16", marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize("model_class", [keras_dmn.DMNPlus, keras_dmn.LinkedDMN])
 def test_each_policy_learns_questions_with_one_supporting_fact(model_class, policy):
     examples = [e for e in simulate(3000) if e["task"] == "people" and len(e["story"]) < 5]
@@ -67,6 +69,7 @@ for strategy in (tf.distribute.get_strategy(), tf.distribute.MirroredStrategy(["
 """
 
 
+@pytest.mark.slow
 def test_two_devices_train_as_one_does():
     one, two = map(json.loads, run_python(TWO_DEVICES).splitlines())
     assert_allclose(two[0], one[0], atol=1e-5)
@@ -77,6 +80,7 @@ def test_two_devices_train_as_one_does():
     assert two[3] == pytest.approx(one[3], abs=1e-5)
 
 
+@pytest.mark.slow
 def test_two_workers_resume_and_train_as_one_process_does(write, examples, tmp_path):
     data = str(write("mine.jsonl", json_lines(examples[:50])))
     options = {"units": 8, "passes": 1}

@@ -100,6 +100,7 @@ def test_a_stored_folder_of_format_version_1_resumes(trainer, tmp_path):
     assert (trainer.calls, len(folder.trials())) == (2, 3)
 
 
+@pytest.mark.slow
 def test_a_chief_and_two_workers_share_a_search(data, tmp_path):
     command = ["tune", data, "--out", tmp_path / "out", "--max-trials", 3, "--epochs", 1]
     command += ["--model", "dmn-plus", "--units", 8, "--passes", 1]
