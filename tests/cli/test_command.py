@@ -110,6 +110,7 @@ def test_evaluate(demo, here, write, examples, tmp_path):
     assert "is being read" in here("evaluate", demo[0], *data, "--errors", data[0])[2]
 
 
+@pytest.mark.slow
 def test_a_table_of_texts_and_labels_trains_with_a_fixed_question(here, write, tmp_path):
     rows = "".join(f"{n} was {word};{label}\n" for n in range(40) for word, label in LABELS.items())
     flags = ["--columns", "story=text,answer=label", "--question", "Good?", "--model", "dmn"]
@@ -138,6 +139,7 @@ def test_export_writes_the_next_version(here, tmp_path):
     assert (tmp_path / "5" / "saved_model.pb").is_file()
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes(here, write, examples, tmp_path):
     command = ["train", write("a.jsonl", json_lines(examples)), "--out", tmp_path / "run"]
     command += ["--model", "dmn-plus", "--units", 8, "--passes", 1, "--epochs", 12]

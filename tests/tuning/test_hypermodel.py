@@ -14,6 +14,7 @@ def test_the_default_values_build_the_default_model(model_class):
     assert {"units", "passes", "dropout", "learning_rate", "batch_size"} <= set(hp.values)
 
 
+@pytest.mark.slow
 def test_a_stock_tuner_searches_it(preprocessor, examples, tmp_path):
     hypermodel = keras_dmn.HyperModel(keras_dmn.DMNPlus, preprocessor, units=8, passes=1)
     tuner = keras_tuner.RandomSearch(hypermodel, "val_loss", 2, seed=1, directory=tmp_path)
