@@ -1,4 +1,4 @@
-"""Trains the preset prose-en: first its memory alone, and then its reader's adapters.
+"""Trains the preset prose-en: its memory alone, then its reader's adapters, then yes and no.
 
 Repeat the command to go on after a stop. The preset is written to OUT/model.keras.
 """
@@ -65,6 +65,23 @@ def reader_examples(data):
     return training, mixed("validation", hotpot=160, squad=500, boolq=50, everyday=200)
 
 
+def yes_no_examples(data):
+    """The reader is new to questions of yes or no, and a few among the rest do not teach it."""
+
+    def mixed(part, everyday, hotpot, squad, boolq):
+        stories = everyday_examples(10 * everyday, seed=3, held_out=part == "validation")
+        choices = [e | {"task": "yes-no"} for e in stories if e["answer"] in ("yes", "no")]
+        return [
+            *choices,
+            *stories[: everyday // 5],
+            *sample(read(data, "hotpotqa", part), hotpot, seed=1),
+            *sample(read(data, "squad2", part), squad, seed=1),
+            *sample(read(data, "boolq", part), boolq, seed=1),
+        ]
+
+    return mixed("train", 1800, 400, 350, 250), mixed("validation", 120, 50, 160, 40)
+
+
 def run(folder, examples, **settings):
     if not (run_folder := RunFolder(folder)).is_finished():
         paths = [folder.with_suffix(f".{part}.jsonl") for part in ("train", "validation")]
@@ -108,6 +125,13 @@ def main():
         learning_rate=0.0015,
         start_from=memory,
         model_options=options | {"freeze_memory": True},
+    )
+    whole = run(
+        out / "yes-no",
+        lambda: yes_no_examples(data),
+        epochs=1,
+        learning_rate=0.0015,
+        start_from=whole,
     )
     # A preset needs no optimizer's state, and its memory may be trained further.
     keras_dmn.load_model(whole).grown(None, freeze_memory=False).save(out / "model.keras")

@@ -9,7 +9,7 @@ from keras_dmn.answers.kind import AnswerKind
 from keras_dmn.data.records import error_at
 from keras_dmn.explain.answer import Answer
 from keras_dmn.preprocessing.encoder import Encoded
-from keras_dmn.text import index, ragged
+from keras_dmn.text import ragged
 
 Outputs = dict[str, tf.Tensor]
 
@@ -18,25 +18,12 @@ def describe(found: dict[str, Any], encoded: Encoded, kind: AnswerKind) -> Outpu
     """Returns everything about a batch's answers, as padded tensors."""
     facts, places = encoded.facts, tf.cast(encoded.places, tf.int32)
     count, sentences = facts.nrows(), ragged.padded(facts)
-    found = found | {"sentences": sentences, "places": _padded_places(places)}
-    owners = ragged.owners(facts)
-    cells = tf.stack(
-        [owners, tf.range(tf.size(owners, tf.int64)) - tf.gather(facts.row_starts(), owners)], 1
-    )
-
-    def of_facts(values: Any) -> tf.Tensor:
-        return tf.gather_nd(tf.convert_to_tensor(values), cells)
-
-    evidence = ragged.keep(places, of_facts(kind.evidence(found)))
-    # Facts that are words lead to the same sentence.
-    evidence = ragged.keep(
-        evidence, index.changes(evidence.values) | index.changes(ragged.owners(evidence))
-    )
+    found = found | {"sentences": sentences, "places": ragged.padded(places, -1)}
     unknown_owners = encoded.unknown_owners
     outputs = {
         "answerable": tf.fill([count], True),
         "confidence": tf.convert_to_tensor(found["confidence"]),
-        "evidence": _padded_places(evidence),
+        "evidence": _evidence(found["places"], kind.evidence(found)),
         "span": tf.fill([count, 3], -1),
         "sentences": sentences,
         "places": found["places"],
@@ -51,15 +38,26 @@ def describe(found: dict[str, Any], encoded: Encoded, kind: AnswerKind) -> Outpu
     } | kind.text(found, encoded)
 
     if (shown := kind.shown(found)) is not None:
+        is_fact = found["places"] >= 0
+
+        def of_facts(values: Any) -> tf.Tensor:
+            return tf.boolean_mask(tf.convert_to_tensor(values), is_fact)
+
         weights = facts.with_values(of_facts(tf.transpose(outputs["attention"], [0, 2, 1])))
         facts, places, weights = (ragged.keep(x, of_facts(shown)) for x in (facts, places, weights))
-        outputs["sentences"], outputs["places"] = ragged.padded(facts), _padded_places(places)
+        outputs["sentences"], outputs["places"] = ragged.padded(facts), ragged.padded(places, -1)
         outputs["attention"] = tf.transpose(ragged.padded(weights), [0, 2, 1])
     return outputs | {"sentence_count": tf.cast(facts.row_lengths(), tf.int32)}
 
 
-def _padded_places(places: tf.RaggedTensor) -> tf.Tensor:
-    return ragged.padded(places.with_values(places.values + 1)) - 1
+def _evidence(places: tf.Tensor, is_marked: Any) -> tf.Tensor:
+    """Lists the marked places in order, and each once, since facts that are words may share one."""
+    marked = tf.where(tf.convert_to_tensor(is_marked)[:, : tf.shape(places)[1]], places, -1)
+    latest_first = tf.math.top_k(marked, tf.shape(marked)[1]).values
+    is_new = latest_first > tf.pad(latest_first, [[0, 0], [0, 1]], constant_values=-1)[:, 1:]
+    negated = tf.where(is_new, -latest_first, tf.int32.min)
+    ordered = tf.math.top_k(negated, tf.shape(marked)[1]).values
+    return tf.where(ordered > tf.int32.min, -ordered, -1)
 
 
 def to_answers(

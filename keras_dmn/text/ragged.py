@@ -26,12 +26,13 @@ def owners(rows: tf.RaggedTensor) -> tf.Tensor:
     return tf.searchsorted(splits[1:], tf.range(splits[-1]), "right", tf.int64)
 
 
-def padded(rows: tf.RaggedTensor) -> tf.Tensor:
-    """Pads with zeros or empty strings, and leaves no axis empty."""
-    dense = rows.to_tensor()
+def padded(rows: tf.RaggedTensor, value: int | None = None) -> tf.Tensor:
+    """Pads with `value`, or else with zeros or empty strings, and leaves no axis empty."""
+    blank = tf.zeros([], rows.dtype) if value is None else tf.constant(value, rows.dtype)
+    dense = rows.to_tensor(blank)
     missing = tf.maximum(1 - tf.shape(dense), 0)
     paddings = tf.stack([tf.zeros_like(missing), missing], 1)
-    result = tf.pad(dense, paddings, constant_values=tf.zeros([], dense.dtype))
+    result = tf.pad(dense, paddings, constant_values=blank)
     result.set_shape([None] * (rows.ragged_rank + 1) + rows.flat_values.shape[1:])
     return result
 

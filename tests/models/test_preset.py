@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
 import keras_dmn
-from keras_dmn.models.loading import model_path
+from keras_dmn.models.loading import model_path, saved_settings
 
 
 @pytest.fixture(scope="module")
@@ -37,3 +39,33 @@ def test_it_is_small_and_described():
 def test_an_unknown_preset_lists_the_known_ones():
     with pytest.raises(keras_dmn.ModelError, match="The presets are: babi-en"):
         keras_dmn.from_preset("babi-fr")
+
+
+def test_the_prose_preset_is_small_and_pins_its_reader():
+    settings = saved_settings("prose-en")
+    assert model_path("prose-en").stat().st_size < 10_000_000
+    assert re.fullmatch("[0-9a-f]{40}", settings["reader_revision"])
+
+
+@pytest.mark.usefixtures("eager")
+def test_the_prose_presets_memory_takes_two_steps_without_a_download():
+    story = [
+        "The mill was built by Edda Voss.",
+        "The harbour has two cranes.",
+        "Ships leave the harbour at dawn.",
+        "Edda Voss was born in Bergen.",
+        "Tom Hale was born in Leeds.",
+    ]
+    model = keras_dmn.from_preset("prose-en", reader=None)
+    answer = model.answer("\n\n".join(story), "Where was the builder of the mill born?")
+    assert answer.evidence == [0, 3]
+
+
+@pytest.mark.slow  # It downloads the reader.
+def test_the_prose_preset_answers_follows_a_change_and_declines():
+    story = keras_dmn.from_preset("prose-en").read("Dr. Lee went to New\nYork. Ben took a key.")
+    answer = story.answer("Where is Dr. Lee?")
+    assert (answer.text, answer.span, answer.evidence) == ("New York", (0, 16, 24), [0])
+    assert not story.answer("Where is Ben?").answerable
+    story.extend("Dr. Lee moved on to Oslo.")
+    assert story.answer("Where is Dr. Lee?").text == "Oslo"
