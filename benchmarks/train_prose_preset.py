@@ -1,4 +1,4 @@
-"""Trains the preset prose-en: its memory alone, then its reader's adapters, then yes and no.
+"""Trains the preset prose-en: its memory alone, then its reader on yes and no, then on all.
 
 Repeat the command to go on after a stop. The preset is written to OUT/model.keras.
 """
@@ -60,26 +60,20 @@ def reader_examples(data):
             *everyday_examples(everyday, seed=1, held_out=part == "validation"),
         ]
 
-    training = mixed("train", hotpot=2085, squad=1500, boolq=400, everyday=2400)
-    training += sample(read(data, "2wiki", "train"), 250)
+    training = mixed("train", hotpot=2085, squad=2000, boolq=700, everyday=2400)
+    training += sample(read(data, "2wiki", "train"), 300) + yes_or_no(700, seed=4)
     return training, mixed("validation", hotpot=160, squad=500, boolq=50, everyday=200)
 
 
-def yes_no_examples(data):
+def yes_or_no(count, seed, held_out=False):
+    stories = everyday_examples(20 * count, seed, held_out)
+    return [e | {"task": "yes-no"} for e in stories if e["answer"] in ("yes", "no")][:count]
+
+
+def yes_no_examples():
     """The reader is new to questions of yes or no, and a few among the rest do not teach it."""
-
-    def mixed(part, everyday, hotpot, squad, boolq):
-        stories = everyday_examples(10 * everyday, seed=3, held_out=part == "validation")
-        choices = [e | {"task": "yes-no"} for e in stories if e["answer"] in ("yes", "no")]
-        return [
-            *choices,
-            *stories[: everyday // 5],
-            *sample(read(data, "hotpotqa", part), hotpot, seed=1),
-            *sample(read(data, "squad2", part), squad, seed=1),
-            *sample(read(data, "boolq", part), boolq, seed=1),
-        ]
-
-    return mixed("train", 1800, 400, 350, 250), mixed("validation", 120, 50, 160, 40)
+    training = yes_or_no(3200, seed=3) + everyday_examples(800, seed=5)
+    return training, yes_or_no(200, seed=3, held_out=True)
 
 
 def run(folder, examples, **settings):
@@ -117,21 +111,20 @@ def main():
     )
     if arguments.memory_only:
         return
-    options = {"reader": READER, "reader_revision": REVISION, "adapted_blocks": 4}
+    yes_no = run(
+        out / "yes-no",
+        yes_no_examples,
+        epochs=1,
+        learning_rate=0.0015,
+        start_from=memory,
+        model_options={"reader": READER, "reader_revision": REVISION, "freeze_memory": True},
+    )
     whole = run(
         out / "reader",
         lambda: reader_examples(data),
         epochs=1,
-        learning_rate=0.0015,
-        start_from=memory,
-        model_options=options | {"freeze_memory": True},
-    )
-    whole = run(
-        out / "yes-no",
-        lambda: yes_no_examples(data),
-        epochs=1,
-        learning_rate=0.0015,
-        start_from=whole,
+        learning_rate=0.0012,
+        start_from=yes_no,
     )
     # A preset needs no optimizer's state, and its memory may be trained further.
     keras_dmn.load_model(whole).grown(None, freeze_memory=False).save(out / "model.keras")
