@@ -60,9 +60,9 @@ def reader_examples(data):
             *everyday_examples(everyday, seed=1, held_out=part == "validation"),
         ]
 
-    training = mixed("train", hotpot=2085, squad=2000, boolq=700, everyday=2400)
-    training += sample(read(data, "2wiki", "train"), 300) + yes_or_no(700, seed=4)
-    return training, mixed("validation", hotpot=160, squad=500, boolq=50, everyday=200)
+    training = mixed("train", hotpot=2085, squad=1300, boolq=400, everyday=1700)
+    training += sample(read(data, "2wiki", "train"), 200) + yes_or_no(500, seed=4)
+    return training, mixed("validation", hotpot=150, squad=400, boolq=50, everyday=200)
 
 
 def yes_or_no(count, seed, held_out=False):
@@ -123,7 +123,7 @@ def main():
         out / "reader",
         lambda: reader_examples(data),
         epochs=1,
-        learning_rate=0.0012,
+        learning_rate=0.0015,
         start_from=yes_no,
     )
     # A preset needs no optimizer's state, and its memory may be trained further.

@@ -16,16 +16,22 @@ MODEL_OPTIONS = (
     *("supervise_gates", "facts", "bilinear_features", "share_gru", "attending_decoder"),
     *("bidirectional_input", "bidirectional_episode", "parser", "max_tree_depth"),
     *("reader", "passage_tokens", "freeze_memory", "lora_rank", "adapted_blocks"),
+    *("whole_names", "learn_to_decline", "pronouns", "shortlist"),
 )
 
 _DATA_HELP = "a file of examples, or a name such as babi/en-10k_qa2 or babi/en_all"
 _PARSER_HELP = "the spaCy pipeline that gives trees, by name or folder"
-_MODEL_HELP = "a .keras file, a folder written by train or tune, or a preset: babi-en, prose-en"
+_MODEL_HELP = "a .keras file, a folder written by train or tune, or a preset such as events-en"
 
 # A setting that is not given stays out of the arguments, so that the model's default holds.
 _UNSET: dict[str, Any] = {"default": argparse.SUPPRESS}
 _SWITCH: dict[str, Any] = _UNSET | {"action": "store_true"}
 _CHOICE: dict[str, Any] = _UNSET | {"action": argparse.BooleanOptionalAction}
+_WINDOW: dict[str, Any] = _UNSET | {
+    "metavar": "N",
+    "type": values.window,
+    "help": 'read only the last N sentences of a story, or all of them with "none"',
+}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -117,7 +123,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     export = add_command("export", "Write a SavedModel for TF Serving.")
     export.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
-    _add_reader_argument(export)
+    _add_loading_arguments(export)
     export.add_argument("folder", metavar="DIR", help="gets a folder with the next version number")
     return parser
 
@@ -127,10 +133,11 @@ def _add_model_arguments(parser: argparse.ArgumentParser, **options: Any) -> Non
     parser.add_argument(
         "--parser", metavar="NAME", type=values.pipeline, help=f"tree-dmn: {_PARSER_HELP}"
     )
-    _add_reader_argument(parser)
+    _add_loading_arguments(parser)
 
 
-def _add_reader_argument(parser: argparse.ArgumentParser) -> None:
+def _add_loading_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--max-sentences", **_WINDOW)
     parser.add_argument(
         "--reader",
         metavar="FOLDER",
@@ -212,6 +219,13 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
         help="how a text becomes sentences (default: plain, or prose for prose-dmn)",
     )
 
+    number: dict[str, Any] = _UNSET | {"metavar": "N", "type": values.positive}
+    add = parser.add_argument_group("--model linked-dmn").add_argument
+    add("--learn-to-decline", **_SWITCH, help="also train on names that a story lacks")
+    add("--whole-names", **_CHOICE, help="copy runs of words as typed (default: by the data)")
+    add("--pronouns", **_SWITCH, help="follow sentences that refer back to earlier ones")
+    add("--shortlist", **number, help="look closely at N sentences of a story of any length")
+
     add = parser.add_argument_group("--model prose-dmn").add_argument
     add(
         "--reader",
@@ -221,14 +235,13 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
         help='a name on the Hugging Face hub, a folder, or "none" for evidence alone '
         "(default: deepset/tinyroberta-squad2)",
     )
-    number: dict[str, Any] = _UNSET | {"metavar": "N", "type": values.positive}
     add("--passage-tokens", **number, help="about how much of a story reaches the reader")
     add("--lora-rank", **number, help="the rank of the reader's adapters")
     add("--adapted-blocks", **number, help="adapt only the reader's top blocks, which is quicker")
     add("--freeze-memory", **_CHOICE, help="with --from, train only the reader")
 
     add = parser.add_argument_group("--model dmn").add_argument
-    add("--supervise-gates", **_SWITCH, help="teach the gates from supporting facts")
+    add("--supervise-gates", **_SWITCH, help="learn from supporting facts; linked-dmn can too")
     add("--facts", choices=["sentences", "words"], **_UNSET, help="default: by the data")
     add("--bilinear-features", **_CHOICE, help="in the gate (default: on)")
     add("--bidirectional-input", **_CHOICE, help="default: for word facts or supervised gates")
@@ -256,10 +269,4 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
     add("--passes", metavar="N", type=values.positive, **_UNSET, help="times to read")
     add("--dropout", metavar="RATE", type=values.fraction, **_UNSET, help="below 1")
     add("--l2", metavar="RATE", type=values.fraction, **_UNSET, help="weight penalty")
-    add(
-        "--max-sentences",
-        metavar="N",
-        type=values.window,
-        **_UNSET,
-        help='read only the last N sentences of a story, or all of them with "none"',
-    )
+    add("--max-sentences", **_WINDOW)

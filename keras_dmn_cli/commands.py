@@ -194,7 +194,7 @@ def predict(arguments: Namespace) -> Iterator[str]:
 def _load_model(arguments: Namespace) -> keras_dmn.MemoryNetwork:
     given = vars(arguments)
     model = keras_dmn.load_model(
-        arguments.model, **{k: given[k] for k in given.keys() & {"reader"}}
+        arguments.model, **{k: given[k] for k in given.keys() & {"reader", "max_sentences"}}
     )
     if given.get("parser"):
         model.parser = arguments.parser

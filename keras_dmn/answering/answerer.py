@@ -44,10 +44,10 @@ class Answerer:
             WORDS,
             tf.TensorSpec([None], tf.int64),
         )
-        self._read_text = _graph(lambda text: read_page(split(text), reading), TEXTS)
-        self._read_sentences = _graph(lambda rows: read_page(listed(rows), reading), TEXTS)
+        self._read_text = _graph(lambda text: read_page(split(text), encoder), TEXTS)
+        self._read_sentences = _graph(lambda rows: read_page(listed(rows), encoder), TEXTS)
         self._read_under = _graph(
-            lambda rows, headings: read_page(_under(listed(rows), split(headings + "a")), reading),
+            lambda rows, headings: read_page(_under(listed(rows), split(headings + "a")), encoder),
             TEXTS,
             TEXTS,
         )

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from keras_dmn.errors import DataError
 from keras_dmn.limits import StoryLimits
+from keras_dmn.preprocessing.encoder import Encoder
 from keras_dmn.text import index, splitting
 from keras_dmn.text.annotations import NO_HEAD
 from keras_dmn.text.prose import Outline
@@ -80,16 +81,16 @@ PAGE = Page(
 )
 
 
-def read_page(outline: Outline, reading: Reading) -> tuple[Page, tf.Tensor]:
+def read_page(outline: Outline, encoder: Encoder) -> tuple[Page, tf.Tensor]:
     """Splits and indexes one text. Also returns why it is refused, or an empty string."""
-    words = split_outline(outline, tf.constant(["a"]), reading)
+    words = split_outline(outline, tf.constant(["a"]), encoder.reading)
     typed, paragraphs = words.sentences.values, words.paragraphs.values
     page = Page(
         typed,
         words.headings.values,
         paragraphs != tf.pad(paragraphs, [[1, 0]])[:-1],
         words.story.values,
-        index.sentence_keys(words),
+        encoder.index(words),
         outline.open_headings,
         tf.size(typed, tf.int64),
         tf.reduce_sum(tf.cast(tf.strings.length(typed), tf.int64)),

@@ -52,7 +52,7 @@ class AnswerKind:
             chunk.refuse(
                 ~chunk.columns["answerable"],
                 '"answerable" is false, and this model cannot learn to decline. Leave such '
-                "examples out, or use --model prose-dmn.",
+                "examples out, or use --model linked-dmn or prose-dmn.",
             )
 
     def loss(self) -> keras.losses.Loss:

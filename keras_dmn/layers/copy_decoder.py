@@ -33,6 +33,7 @@ class CopyDecoder(Decoder):
         vocabulary_size: The number of ids that can be said without copying, counting the id of
             padding.
         max_words: The most words in an answer.
+        declines: Whether an answer may be empty, which means that the story does not give one.
 
     Call arguments:
         memory: The final memory, of shape `(batch, units)`.
@@ -64,6 +65,12 @@ class CopyDecoder(Decoder):
     assert ids.shape == (1, 2)
     ```
     """
+
+    def __init__(
+        self, vocabulary_size: int, max_words: int = 1, *, declines: bool = False, **kwargs: Any
+    ) -> None:
+        super().__init__(vocabulary_size, max_words, **kwargs)
+        self.declines = declines
 
     def build(
         self,
@@ -134,8 +141,8 @@ class CopyDecoder(Decoder):
     # The classes are the vocabulary's ids, and then the example's word numbers.
 
     def _to_classes(self, state: State, ids: Any) -> Any:
-        is_same = ops.equal(ops.expand_dims(ids, 2), _in_one_row(state["story_ids"]))
-        copied = ops.max(ops.where(is_same, _in_one_row(state["story_classes"]), -1), 2)
+        is_same = ops.equal(ops.expand_dims(ids, 2), in_one_row(state["story_ids"]))
+        copied = ops.max(ops.where(is_same, in_one_row(state["story_classes"]), -1), 2)
         return ops.where(ids < self.vocabulary_size, ids, copied)
 
     def _to_ids(self, state: State, classes: Any) -> Any:
@@ -147,19 +154,19 @@ class CopyDecoder(Decoder):
         return state["memory"], said
 
     def _continue(self, state: State, previous: Any, carry: Carry) -> tuple[Any, Carry]:
+        outputs, hidden = self._think(state, previous, carry[0])
+        entries = self._entries(state, outputs)
+        logits, said = self._logits(state, previous, outputs, entries, carry[1])
+        return logits, (hidden, said)
+
+    def _think(self, state: State, previous: Any, hidden: Any) -> tuple[Any, Any]:
+        """Returns each step's `h`, and the GRU's last state."""
         inputs = [self.said(previous), repeat_for_steps(state["question"], previous)]
-        outputs, hidden = run_gru(self.gru, ops.concatenate(inputs, -1), carry[0])
-        outputs += ops.expand_dims(state["memory"], 1)
+        outputs, hidden = run_gru(self.gru, ops.concatenate(inputs, -1), hidden)
+        return outputs + ops.expand_dims(state["memory"], 1), hidden
 
-        class_count = ops.shape(carry[1])[1]
-        just_said = ops.where(previous > 0, self._to_classes(state, previous), -1)
-        just_said = ops.equal(ops.expand_dims(just_said, -1), ops.arange(class_count))
-        said = ops.expand_dims(carry[1], 1) + ops.cumsum(ops.cast(just_said, "float32"), 1)
-        logits = ops.log(self._probabilities(state, outputs, class_count) + 1e-20)
-        logits += 3 * ops.cast(self.repetition(outputs), "float32") * ops.minimum(said, 1)
-        return logits, (hidden, said[:, -1])
-
-    def _probabilities(self, state: State, outputs: Any, class_count: Any) -> Any:
+    def _entries(self, state: State, outputs: Any) -> Any:
+        """Returns each step's softmax over the vocabulary and then the story's places."""
         batch, sentences, width = ops.shape(state["story_ids"])
         steps = ops.shape(outputs)[1]
         by_word = ops.matmul(self.word_query(outputs) / 4, ops.swapaxes(state["word_keys"], 1, 2))
@@ -167,21 +174,34 @@ class CopyDecoder(Decoder):
         by_fact = ops.expand_dims(by_fact + state["fact_prior"], -1)
         pointing = ops.reshape(by_word, (batch, steps, sentences, width)) + by_fact
         pointing = ops.cast(ops.reshape(pointing, (batch, steps, -1)), "float32")
-        pointing = ops.where(_in_one_row(state["story_ids"]) > 0, pointing, MASKED_LOGIT)
-        entries = ops.concatenate([ops.cast(self.classifier(outputs), "float32"), pointing], -1)
+        pointing = ops.where(in_one_row(state["story_ids"]) > 0, pointing, MASKED_LOGIT)
+        known = ops.cast(self.classifier(outputs), "float32")
+        return softmax(ops.concatenate([known, pointing], -1))
 
+    def _logits(
+        self, state: State, previous: Any, outputs: Any, entries: Any, said: Any
+    ) -> tuple[Any, Any]:
+        """Returns the classes' logits, and how often each class has been said by the end."""
+        just_said = ops.where(previous > 0, self._to_classes(state, previous), -1)
+        just_said = ops.equal(ops.expand_dims(just_said, -1), ops.arange(ops.shape(said)[1]))
+        said = ops.expand_dims(said, 1) + ops.cumsum(ops.cast(just_said, "float32"), 1)
+        logits = ops.log(self._by_class(state, entries) + 1e-20)
+        logits += 3 * ops.cast(self.repetition(outputs), "float32") * ops.minimum(said, 1)
+        return logits, said[:, -1]
+
+    def _by_class(self, state: State, entries: Any) -> Any:
+        batch, steps = ops.shape(entries)[:2]
+        count = self.vocabulary_size + ops.shape(state["ids"])[1]
         own = ops.tile(ops.arange(self.vocabulary_size, dtype="int32")[None, None], (batch, 1, 1))
-        classes = ops.concatenate([own, _in_one_row(state["story_classes"])], -1)
-        classes += class_count * ops.reshape(
-            ops.arange(batch * steps, dtype="int32"), (batch, steps, 1)
-        )
-        summed = ops.segment_sum(
-            ops.reshape(softmax(entries), (-1,)),
-            ops.reshape(classes, (-1,)),
-            batch * steps * class_count,
-        )
-        return ops.reshape(summed, (batch, steps, class_count))
+        classes = ops.concatenate([own, in_one_row(state["story_classes"])], -1)
+        classes += count * ops.reshape(ops.arange(batch * steps, dtype="int32"), (batch, steps, 1))
+        summed = ops.segment_sum(ops.ravel(entries), ops.ravel(classes), batch * steps * count)
+        return ops.reshape(summed, (batch, steps, count))
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"declines": self.declines}
 
 
-def _in_one_row(story: Any) -> Any:
+def in_one_row(story: Any) -> Any:
+    """Reshapes `(batch, sentences, words)` to `(batch, 1, places)`."""
     return ops.reshape(story, (ops.shape(story)[0], 1, -1))

@@ -20,6 +20,8 @@ class Decoder(ExplicitMaskLayer):
     the ids below `vocabulary_size` unless it overrides `_to_classes` and `_to_ids`.
     """
 
+    declines = False  # Whether an answer may be empty.
+
     def __init__(self, vocabulary_size: int, max_words: int = 1, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.vocabulary_size = arguments.positive("vocabulary_size", vocabulary_size)
@@ -30,7 +32,8 @@ class Decoder(ExplicitMaskLayer):
 
         Args:
             state: What calling the layer returned.
-            answer: The right ids, of shape `(batch, words)`, with 0 for padding.
+            answer: The right ids, of shape `(batch, words)`, with 0 for padding. A row that starts
+                with -1 says that the story gives no answer.
 
         Returns:
             A tuple `(targets, logits, weights)`. `targets` has the shape `(batch, steps)`, and
@@ -55,7 +58,8 @@ class Decoder(ExplicitMaskLayer):
         loss = keras.ops.sum(losses * weights)
         ```
         """
-        answer = ops.cast(answer, "int32")
+        has_none = ops.cast(answer, "int32")[:, :1] < 0
+        answer = ops.maximum(ops.cast(answer, "int32"), 0)
         ids = ops.pad(answer, [(0, 0), (0, 1)])[:, : self.max_words]
         previous = ops.pad(answer, [(0, 0), (1, 0)])[:, : self.max_words]
         logits, _ = self._continue(state, previous, self._start(state))
@@ -65,8 +69,9 @@ class Decoder(ExplicitMaskLayer):
         steps = ops.expand_dims(ops.arange(ops.shape(ids)[1]), 0)
         is_cut_off = (length > self.max_words) & ops.equal(steps, self.max_words - 1)
         targets = ops.where(is_cut_off, -1, targets)
-        weights = ops.cast((length > 0) & (steps <= length) & (targets >= 0), "float32")
-        return targets, _never_empty(logits, previous), weights
+        is_labelled = (length > 0) | (has_none & self.declines)
+        weights = ops.cast(is_labelled & (steps <= length) & (targets >= 0), "float32")
+        return targets, self._allowed(logits, previous), weights
 
     def generate(self, state: State) -> tuple[Any, Any]:
         """Writes an answer, by taking the likeliest word at each step.
@@ -98,7 +103,7 @@ class Decoder(ExplicitMaskLayer):
 
         def write(step: Any, previous: Any, answer: Any, confidence: Any, *carry: Any) -> Carry:
             logits, carry = self._continue(state, previous, carry)
-            log_probabilities = ops.log_softmax(_never_empty(logits, previous), -1)
+            log_probabilities = ops.log_softmax(self._allowed(logits, previous), -1)
             is_open = ops.equal(step, 0) | (previous > 0)
             ids = self._to_ids(state, ops.cast(ops.argmax(log_probabilities, -1), "int32"))
             ids = ops.reshape(ids, (-1, 1)) * ops.cast(is_open, "int32")
@@ -110,6 +115,9 @@ class Decoder(ExplicitMaskLayer):
         start = (ops.array(0, "int32"), nothing, answer, ops.ones_like(nothing, "float32"), *carry)
         _, _, answer, confidence, *_ = ops.while_loop(is_unfinished, write, start)
         return answer, ops.squeeze(confidence, 1)
+
+    def _allowed(self, logits: Any, previous: Any) -> Any:
+        return logits if self.declines else _never_empty(logits, previous)
 
     def _start(self, state: State) -> Carry:
         """Returns what the decoder carries from step to step. The first is `(batch, size)`."""

@@ -4,6 +4,7 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments
+from keras_dmn.layers.antecedents import from_antecedents, to_antecedents
 from keras_dmn.layers.base import (
     ExplicitMaskLayer,
     memory_output_spec,
@@ -35,6 +36,9 @@ class LinkedMemory(ExplicitMaskLayer):
     summed over the word's mentions. `link` tells a fact which roles its words had in the facts that
     the previous pass read.
 
+    With `antecedents`, a fact that refers back also sends from the words of the facts that it
+    refers to, and receives what those do. So a pronoun links as its name would.
+
     A gate prefers the latest fact that fits, and may choose none. The attention is the mean of the
     two gates, so each of its rows sums to at most 1.
 
@@ -53,6 +57,7 @@ class LinkedMemory(ExplicitMaskLayer):
         mask: Booleans of shape `(batch, sentences)` that are false at padding. Defaults to the mask
             that is attached to `facts`, if there is one.
         facts_mask: The mask that is attached to `facts`. Keras fills it in.
+        antecedents: What `Antecedents` found, or `None`.
 
     Returns:
         The final memory, of shape `(batch, units)`, and the attention, of shape
@@ -84,18 +89,21 @@ class LinkedMemory(ExplicitMaskLayer):
         self.channels = channels and arguments.positive("channels", channels)
         self.walk = walk
 
-    def build(self, facts_shape: Any, question_shape: Any, roles_shape: Any) -> None:
+    def build(
+        self, facts_shape: Any, question_shape: Any, roles_shape: Any, antecedents_shape: Any = None
+    ) -> None:
         arguments.same_size(self.units, facts_shape, question_shape)
         links = _GATES * self.channels
+        history = links + 3 * _GATES + (links + 2 * _GATES) * bool(antecedents_shape)
         self.steps = [
-            _Pass(
-                self.units, (links + 3 * _GATES) * bool(number), self.walk, dtype=self.dtype_policy
-            )
+            _Pass(self.units, history * bool(number), self.walk, dtype=self.dtype_policy)
             for number in range(self.passes)
         ]
         if links and self.passes > 1:
             self.receive = small_projection(self, roles_shape[-1], links)
             self.send = [small_projection(self, roles_shape[-1], links) for _ in self.steps[1:]]
+            if antecedents_shape:
+                self.send_for_pronoun = small_projection(self, roles_shape[-1], links)
 
     def call(
         self,
@@ -105,6 +113,7 @@ class LinkedMemory(ExplicitMaskLayer):
         matches: Matches,
         mask: Any = None,
         facts_mask: Any = None,
+        antecedents: Any = None,
     ) -> tuple[Any, Any]:
         mask = facts_mask if mask is None else mask
         is_fact = ops.cast(weights_from(mask, facts), "float32")
@@ -113,23 +122,39 @@ class LinkedMemory(ExplicitMaskLayer):
         if self.channels and self.passes > 1:
             receivers = self.receive(roles) * ops.cast(2 * rarity, roles.dtype)
 
+        if self.channels and self.passes > 1 and antecedents is not None:
+            named = 1 + self.send_for_pronoun(roles)
+
+        def by_word(gates: Any) -> Any:
+            return ops.expand_dims(ops.cast(ops.tile(gates, (1, 1, self.channels)), roles.dtype), 2)
+
         active = ops.minimum(count_mentions(matches["question"], matches, "float32"), 1)
         history: list[Any] = []
         memory, unread, attention = question, is_fact, []
         for number, step in enumerate(self.steps):
-            walk = _walk(active * ops.square(rarity), unread, is_fact) if self.walk else None
+            reach = ops.sum(active * ops.square(rarity), 2)
+            if antecedents is not None:
+                reach += from_antecedents(reach, antecedents)
+            walk = _walk(reach, unread, is_fact) if self.walk else None
             memory, gates = step(facts, question, memory, history, walk, is_fact)
-            attention.append(ops.mean(gates, -1, keepdims=True))
+            attention.append(read := ops.mean(gates, -1, keepdims=True))
             if number == self.passes - 1:
                 break
-            unread -= attention[-1]
-            active = share(ops.expand_dims(attention[-1], 2) * is_word, matches["story"], matches)
+            unread -= read
             up_to = ops.cumsum(gates, 1)
             history = [gates, up_to - gates, ops.sum(gates, 1, keepdims=True) - up_to]
+            if antecedents is not None:
+                referred_to = to_antecedents(gates, antecedents)
+                read += ops.mean(referred_to, -1, keepdims=True)
+                history += [referred_to, from_antecedents(gates, antecedents)]
+            active = share(ops.expand_dims(read, 2) * is_word, matches["story"], matches)
             if self.channels:
-                weights = ops.cast(ops.tile(gates, (1, 1, self.channels)), roles.dtype)
-                sent = (1 + self.send[number](roles)) * ops.expand_dims(weights, 2)
+                sent = (1 + self.send[number](roles)) * by_word(gates)
+                if antecedents is not None:
+                    sent += named * by_word(referred_to)
                 history.append(ops.sum(receivers * share(sent, matches["story"], matches), 2))
+                if antecedents is not None:
+                    history.append(from_antecedents(history[-1], antecedents))
         return memory, ops.swapaxes(ops.concatenate(attention, -1), 1, 2)
 
     def compute_output_spec(self, facts: Any, *_: Any, **__: Any) -> tuple[Any, Any]:
@@ -144,8 +169,8 @@ class LinkedMemory(ExplicitMaskLayer):
         }
 
 
-def _walk(word_weights: Any, unread: Any, is_fact: Any) -> Any:
-    reach = ops.sum(word_weights, 2) * ops.relu(unread)
+def _walk(reach: Any, unread: Any, is_fact: Any) -> Any:
+    reach *= ops.relu(unread)
     return reach * (ops.sum(is_fact, 1, keepdims=True) / (ops.sum(reach, 1, keepdims=True) + 1e-6))
 
 

@@ -3,14 +3,22 @@ from typing import TYPE_CHECKING, Any
 import keras
 from keras import ops
 
-from keras_dmn import arguments, layers
+from keras_dmn import arguments, layers, limits
+from keras_dmn.answers.copies import CopiedAnswers, RunAnswers
 from keras_dmn.layers.base import Projection, small_initializer
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.models.wiring import Vocabulary, batch_inputs
+from keras_dmn.preprocessing.shapes import WORD_SHAPES
 from keras_dmn.training.recipe import ScheduledRecipe
+from keras_dmn.training.support_loss import SupportLoss
 
 if TYPE_CHECKING:
+    from keras_dmn.preprocessing.encoder import Encoder
+    from keras_dmn.preprocessing.pools import Pools
     from keras_dmn.preprocessing.preprocessor import Preprocessor
+    from keras_dmn.training.epochs import Variation
+
+_ROOM_FOR_LONGER_NAMES = 8  # In tokens, beyond the longest answer that training has.
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
@@ -18,7 +26,8 @@ class LinkedDMN(MemoryNetwork):
     """A memory network that knows that facts which share a word belong together.
 
     It matches words within each example and can copy one into its answer, so it also answers about
-    names that it has never seen. It learns from answers alone.
+    names that it has never seen. It needs nothing but answers to learn from. If some of its
+    training examples have `answerable` set to false, it learns to say that the story does not tell.
 
     Args:
         preprocessor: The `Preprocessor` that turns text into ids. It is saved with the model.
@@ -42,6 +51,17 @@ class LinkedDMN(MemoryNetwork):
             way as `InputFusion`.
         memory: A layer of your own that is called in the same way as `EpisodicMemory`. It takes
             the place of `LinkedMemory`.
+        whole_names: Whether the model reads each sentence in order, with its capitals and marks,
+            and copies a name of any number of words exactly as typed. It then trains about half as
+            fast. By default it does so if some training answers are runs of several story words.
+        learn_to_decline: Whether training also asks about names that a story lacks, so that the
+            model learns to give no answer from data that has no such example.
+        pronouns: Whether links follow a sentence that refers back to an earlier one.
+        supervise_gates: Whether the model also learns from the `supporting` facts of the examples
+            that have them. Its `evidence` is then what it has learned to call supporting.
+        shortlist: The most sentences that the memory goes over, or `None` for all in the window.
+            From a longer story, it takes those that the question's words lead to. Set
+            `max_sentences` to `None` with it, and a story may have a million sentences.
 
     Example:
 
@@ -77,6 +97,11 @@ class LinkedDMN(MemoryNetwork):
         sentence_encoder: str | keras.Layer = "roles",
         fusion: str | keras.Layer | None = "neighbours",
         memory: keras.Layer | None = None,
+        whole_names: bool | None = None,
+        learn_to_decline: bool = False,
+        pronouns: bool = False,
+        supervise_gates: bool = False,
+        shortlist: int | None = None,
         **kwargs: Any,
     ) -> None:
         arguments.positive("units", units)
@@ -89,47 +114,64 @@ class LinkedDMN(MemoryNetwork):
             raise ValueError(
                 f"`link_channels` must be a multiple of 4. Received: link_channels={link_channels}"
             )
-        role_units = units - units // 4
+        if shortlist is not None:
+            shortlist = arguments.positive("shortlist", shortlist)
+        if whole_names is None:
+            whole_names = getattr(preprocessor, "has_phrases", False)
+        declines = learn_to_decline or getattr(preprocessor, "has_unanswerable", False)
+        role_units, answer_words = units - units // 4, vocabulary.answer_words
+        if whole_names and max_answer_words is None:
+            answer_words = min(answer_words + _ROOM_FOR_LONGER_NAMES, limits.MAX_ANSWER_TOKENS)
 
         # Layers
         embed = vocabulary.embedding(role_units)
         encode = arguments.layer("sentence_encoder", sentence_encoder, {"roles": None})
         fusions = {"neighbours": layers.NeighbourFusion(), None: None}
         fuse = arguments.layer("fusion", fusion, fusions)
-        decode = layers.CopyDecoder(vocabulary.answer_ids, vocabulary.answer_words, name="decoder")
+        decoder = layers.RunDecoder if whole_names else layers.CopyDecoder
+        decode = decoder(vocabulary.answer_ids, answer_words, declines=declines, name="decoder")
         drop = keras.layers.Dropout(dropout)
 
         def pool(roles: Any) -> Any:
             return Projection(units, kernel_initializer=small_initializer())(ops.sum(roles, -2))
 
         # Graph
-        inputs = batch_inputs()
+        inputs = batch_inputs("shapes") if whole_names else batch_inputs()
         story, asked = inputs["story"], inputs["question"]
         is_fact = ops.any(story > 0, axis=-1)
         matches = layers.WordMatching()(story, asked)
+        read = _words_in_context if whole_names else _words_alone
+        question_words, words, is_word, places = read(embed, inputs, matches)
 
-        question_roles = layers.RoleEncoding(role_units)(embed(asked), mask=asked > 0)
+        question_roles = layers.RoleEncoding(role_units)(question_words, mask=asked > 0)
         question = keras.layers.LayerNormalization(epsilon=1e-5)(pool(question_roles))
 
-        distinct, places = layers.DistinctSentences()(ops.minimum(story, vocabulary.ids))
-        roles = layers.RoleEncoding(role_units)(embed(distinct), mask=distinct > 0)
-        roles = ops.squeeze(roles, 0)
+        roles = ops.squeeze(layers.RoleEncoding(role_units)(words, mask=is_word), 0)
         if encode is None:
             facts = drop(ops.take(pool(roles), places, axis=0))
         else:
             facts = drop(encode(keras.layers.Dense(units)(embed(story)), mask=story > 0))
         roles = word_features = ops.take(roles, places, axis=0)
+        if whole_names:
+            facts = layers.MissingWords(channels=8)(facts, question_roles, matches)
         if link_channels:
             facts, links = layers.WordLinks(link_channels)(facts, roles, question_roles, matches)
             word_features = ops.concatenate([roles, links], -1)
+        found = {}
+        if pronouns:
+            facts, found["antecedents"] = layers.Antecedents()(facts, mask=is_fact)
         if fuse is not None:
             facts = fuse(facts, mask=is_fact)
 
         if memory is None:
             remember = layers.LinkedMemory(units, passes, link_channels // 4, walk)
-            final_memory, attention = remember(facts, question, roles, matches, mask=is_fact)
+            final, attention = remember(facts, question, roles, matches, mask=is_fact, **found)
         else:
-            final_memory, attention = memory(facts, question, mask=is_fact)
+            final, attention = memory(facts, question, mask=is_fact)
+        state = decode(drop(final), question, facts, attention, word_features, matches)
+        if supervise_gates:
+            logits = layers.EvidenceScores(units // 2 + 1)(facts, final, attention, mask=is_fact)
+            state |= {"evidence_logits": logits, "attention": attention}
 
         # Config
         settings = vocabulary.settings | {
@@ -141,13 +183,80 @@ class LinkedDMN(MemoryNetwork):
             "sentence_encoder": sentence_encoder,
             "fusion": fusion,
             "memory": memory,
+            "whole_names": whole_names,
+            "learn_to_decline": learn_to_decline,
+            "pronouns": pronouns,
+            "supervise_gates": supervise_gates,
+            "shortlist": shortlist,
         }
         super().__init__(
             inputs=inputs,
             attention=attention,
-            state=decode(drop(final_memory), question, facts, attention, word_features, matches),
+            state=state,
             preprocessor=preprocessor,
             max_sentences=max_sentences,
             settings=settings,
+            kind=(RunAnswers if whole_names else CopiedAnswers)(decode, preprocessor),
+            extra_losses=[SupportLoss()] * supervise_gates,
             **kwargs,
         )
+
+    def call(self, inputs: dict[str, Any], training: bool | None = None) -> dict[str, Any]:
+        """A batch of ids that does not say how its words were written can still be read."""
+        if "shapes" in self.input and "shapes" not in inputs and "story" in inputs:
+            inputs = inputs | {"shapes": ops.zeros_like(inputs["story"])}
+        return super().call(inputs, training)
+
+    def make_encoder(self) -> "Encoder":
+        from keras_dmn.preprocessing.id_encoders import IdEncoder, MarkedEncoder
+        from keras_dmn.preprocessing.shortlist_encoder import ShortlistEncoder
+
+        words, settings = self._require_preprocessor(), self._settings
+        encoder = MarkedEncoder if settings.whole_names else IdEncoder
+        if settings.shortlist is None:
+            return encoder(words, self.max_sentences)
+        return ShortlistEncoder(encoder(words, None), words, self.max_sentences, settings.shortlist)
+
+    def variations(self, pools: "Pools") -> list["Variation"]:
+        from keras_dmn.training.disguise import Disguise
+        from keras_dmn.training.name_disguise import NameDisguise
+        from keras_dmn.training.unanswerable import AskAboutStrangers
+
+        kind = NameDisguise if self._settings.whole_names else Disguise
+        disguise = kind.of(pools, self._require_preprocessor().vocabulary_size)
+        variations: list[Variation] = [disguise] * self.recipe.disguises_words
+        if self._settings.learn_to_decline:
+            variations.insert(0, AskAboutStrangers(pools[0], disguise.is_name))
+        return variations
+
+    def changeable_settings(self) -> set[str]:
+        return super().changeable_settings() | {"learn_to_decline", "shortlist"}
+
+
+def _words_alone(embed: Any, inputs: dict[str, Any], matches: Any) -> tuple[Any, Any, Any, Any]:
+    """Returns the question's vectors, the distinct sentences' with their mask, and their places."""
+    question = embed(inputs["question"])
+    known = ops.minimum(inputs["story"], embed.vocabulary_size)
+    distinct, places = layers.DistinctSentences()(known)
+    return question, embed(distinct), distinct > 0, places
+
+
+def _words_in_context(
+    embed: Any, inputs: dict[str, Any], matches: Any
+) -> tuple[Any, Any, Any, Any]:
+    """Does the same for words that have their traits, and have taken in their sentence."""
+    find_traits = layers.WordTraits(WORD_SHAPES)
+    story_traits, question_traits = find_traits(inputs["shapes"], matches)
+    count = find_traits.trait_count
+
+    def read(ids: Any, traits: Any) -> Any:
+        marks = layers.WordEmbedding(count + 1, embed.units)(traits + 1)
+        return layers.WordContext(max(2 * embed.units // 3, 1))(
+            embed(ids) + marks / 2, mask=ids > 0
+        )
+
+    # Two sentences are the same only if their traits are too, so one number holds both.
+    known = ops.minimum(inputs["story"], embed.vocabulary_size)
+    distinct, places = layers.DistinctSentences()(known * count + story_traits)
+    question = read(inputs["question"], question_traits)
+    return question, read(distinct // count, distinct % count), distinct > 0, places

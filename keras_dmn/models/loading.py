@@ -19,12 +19,15 @@ _PRESETS = Path(__file__).parent.parent / "presets"
 _AS_SAVED = "as saved"
 
 
-def from_preset(name: str, *, reader: Any = _AS_SAVED) -> MemoryNetwork:
+def from_preset(
+    name: str, *, reader: Any = _AS_SAVED, max_sentences: Any = _AS_SAVED
+) -> MemoryNetwork:
     """Opens a trained model that comes with the package.
 
     Args:
-        name: The preset's name, which is `"babi-en"` or `"prose-en"`.
+        name: The preset's name, which is `"events-en"`, `"prose-en"` or `"babi-en"`.
         reader: For `"prose-en"`, the same as for `load_model`.
+        max_sentences: The same as for `load_model`.
 
     Returns:
         The model, ready to answer or to be trained further.
@@ -45,7 +48,7 @@ def from_preset(name: str, *, reader: Any = _AS_SAVED) -> MemoryNetwork:
         raise ModelError(
             f"{name!r} is not a preset. The presets are: {', '.join(_preset_names())}."
         )
-    return load_model(_PRESETS / name, reader=reader)
+    return load_model(_PRESETS / name, reader=reader, max_sentences=max_sentences)
 
 
 def _preset_names() -> list[str]:
@@ -67,7 +70,9 @@ def model_path(source: str | os.PathLike[str]) -> Path:
     )
 
 
-def load_model(source: str | os.PathLike[str], *, reader: Any = _AS_SAVED) -> MemoryNetwork:
+def load_model(
+    source: str | os.PathLike[str], *, reader: Any = _AS_SAVED, max_sentences: Any = _AS_SAVED
+) -> MemoryNetwork:
     """Opens a saved model. No code that the file may hold is run.
 
     Args:
@@ -76,6 +81,8 @@ def load_model(source: str | os.PathLike[str], *, reader: Any = _AS_SAVED) -> Me
         reader: For a model with a pretrained reader, a folder that holds a copy of that reader.
             With `None`, the model is opened without it, and gives evidence alone. By default the
             reader is taken from where it was when the model was saved.
+        max_sentences: How many of a story's last sentences the model reads, or `None` for all. By
+            default it is the window that the model was saved with.
 
     Returns:
         The model, with its vocabulary and its optimizer.
@@ -112,6 +119,8 @@ def load_model(source: str | os.PathLike[str], *, reader: Any = _AS_SAVED) -> Me
         raise ModelError(f"{path} is damaged or cannot be loaded: {summary}") from error
     if not isinstance(model, MemoryNetwork):
         raise ModelError(f"{path} is a Keras model, but not one of keras-dmn's.")
+    if max_sentences != _AS_SAVED:
+        model.max_sentences = max_sentences
     return model
 
 

@@ -1,6 +1,7 @@
 """The base of every model. Each method hands its work to the object whose job that is."""
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,7 +26,12 @@ from keras_dmn.training.text_or_ids import is_text
 if TYPE_CHECKING:
     from keras_dmn.answering.answerer import Answerer
     from keras_dmn.preprocessing.encoder import Encoder
+    from keras_dmn.preprocessing.pools import Pools
     from keras_dmn.preprocessing.preprocessor import Preprocessor
+    from keras_dmn.training.epochs import Variation
+
+# Threads that each made their own would each trace the model.
+_ONE_ANSWERER = threading.Lock()
 
 
 class MemoryNetwork(internals.Model):
@@ -91,17 +97,14 @@ class MemoryNetwork(internals.Model):
         **kwargs: Any,
     ) -> None:
         super().__init__(inputs=inputs, outputs={"attention": attention, "state": state}, **kwargs)
-        if max_sentences is not None:
-            max_sentences = arguments.positive("max_sentences", max_sentences)
         self.preprocessor = preprocessor
         self.answer_kind = kind or kind_of(self.decoder, preprocessor)
         self.extra_losses = tuple(extra_losses)
-        self._max_sentences = max_sentences
+        self.max_sentences = max_sentences
         # Keras looks into a dict, and would save the layers in it a second time.
         self._settings = SimpleNamespace(**settings or {})
-        self._answer_metrics = (
-            self.answer_kind.metrics
-        )  # Keras reports the metrics that a model holds.
+        # Keras reports the metrics that a model holds.
+        self._answer_metrics = self.answer_kind.metrics
         self._answerer: Answerer | None = None
         self.compile()
 
@@ -123,7 +126,13 @@ class MemoryNetwork(internals.Model):
 
     @property
     def max_sentences(self) -> int | None:
+        """How many of a story's last sentences are read, or `None` for all. It can be changed."""
         return self._max_sentences
+
+    @max_sentences.setter
+    def max_sentences(self, count: int | None) -> None:
+        self._max_sentences = None if count is None else arguments.positive("max_sentences", count)
+        self._answerer = None
 
     @property
     def takes_text(self) -> bool:
@@ -169,12 +178,13 @@ class MemoryNetwork(internals.Model):
         Returns:
             The object that takes text through them. It keeps the graphs that it has traced.
         """
-        if self._answerer is None:
-            encoder = self.make_encoder()
-            from keras_dmn.answering.answerer import Answerer
+        with _ONE_ANSWERER:
+            if self._answerer is None:
+                encoder = self.make_encoder()
+                from keras_dmn.answering.answerer import Answerer
 
-            self._answerer = Answerer(encoder, self, self.answer_kind)
-        return self._answerer
+                self._answerer = Answerer(encoder, self, self.answer_kind)
+            return self._answerer
 
     def call(self, inputs: dict[str, Any], training: bool | None = None) -> dict[str, Any]:
         """Returns `attention`, the decoder's `state` and, unless training, its `answer`."""
@@ -262,6 +272,21 @@ class MemoryNetwork(internals.Model):
         if options["epochs"] is None:
             raise ValueError("`epochs` can be None only for raw examples. Received: batches of ids")
         return super().fit(y=y, verbose=verbose, **options)
+
+    def variations(self, pools: "Pools") -> list["Variation"]:
+        """Says how training changes each batch, so that the model cannot learn it by heart.
+
+        Args:
+            pools: The encoded training examples.
+
+        Returns:
+            Functions that each take a batch and a random generator, and return a batch.
+        """
+        from keras_dmn.training.disguise import Disguise
+
+        if not self.recipe.disguises_words:
+            return []
+        return [Disguise.of(pools, self._require_preprocessor().vocabulary_size)]
 
     def evaluate(
         self, x: Any = None, y: Any = None, batch_size: int | None = None, *args: Any, **kwargs: Any

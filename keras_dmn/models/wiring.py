@@ -15,7 +15,7 @@ def batch_inputs(*more: str) -> dict[str, Any]:
     """Makes the symbolic inputs that a model of your own is wired from.
 
     Args:
-        *more: The names of further inputs, which may be `"heads"` and `"spelling"`.
+        *more: The names of further inputs, which may be `"heads"`, `"shapes"` and `"spelling"`.
 
     Returns:
         A dict of `keras.Input`s that take int32 ids, with 0 for padding. `"story"` has the shape

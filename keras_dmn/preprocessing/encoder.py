@@ -56,6 +56,11 @@ class Encoder:
         """Adds what cannot be found inside the graph."""
         return words
 
+    def index(self, words: Words) -> tf.RaggedTensor:
+        """Returns each sentence's keys. A model that reads every sentence needs none."""
+        splits = tf.zeros_like(words.story.values.row_splits)
+        return tf.RaggedTensor.from_row_splits(splits[:0], splits, validate=False)
+
     def encode(self, words: Words, keys: tf.RaggedTensor | None = None) -> Encoded:
         """Makes the model's inputs, inside the graph. `keys` is the index, if it has been made."""
         raise NotImplementedError

@@ -9,8 +9,9 @@ from keras_dmn.preprocessing.batching import Block, to_block
 from keras_dmn.preprocessing.encoder import Encoded, Encoder
 from keras_dmn.preprocessing.id_examples import IdExamples, WordFactExamples
 from keras_dmn.preprocessing.parsing import with_heads
-from keras_dmn.preprocessing.spelling import spelling_ids
-from keras_dmn.text import ragged, tokenizer
+from keras_dmn.preprocessing.spelling import spelling_ids, word_shapes
+from keras_dmn.spans import NO_ANSWER
+from keras_dmn.text import marked, ragged, tokenizer
 from keras_dmn.text.words import Reading, Words
 
 
@@ -23,6 +24,7 @@ class Vocabulary(Protocol):
     splitting: str
     spelling: bool
     tagging: bool
+    event_odds: tuple[float, ...]
 
     @property
     def vocabulary_size(self) -> int: ...
@@ -92,8 +94,12 @@ class IdEncoder(Encoder):
         supporting = chunk.columns["supporting"]
         dropped = tf.gather(tf.cast(encoded.dropped, tf.int32), ragged.owners(supporting))
         numbers = supporting.values + 1 - dropped
+        counts = tf.cast(~chunk.columns["answerable"], tf.int64)
+        no_answer = tf.fill([tf.reduce_sum(counts)], NO_ANSWER)
+        no_answer = tf.RaggedTensor.from_row_lengths(no_answer, counts, validate=False)
         rows = encoded.inputs | {
-            "supporting": supporting.with_values(tf.where(numbers > 0, numbers, -1))
+            "answer": ragged.side_by_side(no_answer, encoded.inputs["answer"]),
+            "supporting": supporting.with_values(tf.where(numbers > 0, numbers, -1)),
         }
         by_sentence = {name: ids.values for name, ids in rows.items() if ids.ragged_rank == 2}
         counts = rows["story"].row_lengths().numpy()
@@ -101,6 +107,24 @@ class IdEncoder(Encoder):
 
     def join(self, blocks: list[Block], task_names: list[str]) -> IdExamples:
         return IdExamples(blocks, task_names)
+
+
+class MarkedEncoder(IdEncoder):
+    """Also reads a story's punctuation, and gives every token its `shapes`, so names stay whole."""
+
+    def encode(self, words: Words, keys: tf.RaggedTensor | None = None) -> Encoded:
+        read = ragged.last(words.sentences, self.max_sentences)
+        story = read.with_values(marked.tokens(read.values))
+        encoded = super().encode(words._replace(story=story, sentences=read))
+        dropped = words.sentences.row_lengths() - read.row_lengths()
+        is_mark = tokenizer.is_punctuation(encoded.unknown_spellings)
+        shapes = story.with_flat_values(word_shapes(story.flat_values))
+        return encoded._replace(
+            inputs=encoded.inputs | {"shapes": shapes},
+            places=tf.ragged.range(dropped, words.sentences.row_lengths()),
+            dropped=dropped,
+            unknown_owners=tf.where(is_mark, tf.constant(-1, tf.int64), encoded.unknown_owners),
+        )
 
 
 class WordFactEncoder(IdEncoder):

@@ -26,7 +26,7 @@ class IdExamples(EncodedExamples):
         super().__init__(blocks, task_names)
         self._by_sentence = {
             name: self.rows.pop(name)
-            for name in ("story", "heads", "spelling")
+            for name in ("story", "heads", "shapes", "spelling")
             if name in self.rows
         }
         self.sentences = self._by_sentence["story"]
@@ -34,6 +34,10 @@ class IdExamples(EncodedExamples):
         numbers = np.arange(1, len(self.sentences.lengths) + 1)
         self.stories = Rows(numbers, joined(blocks, "sentence_counts"))
         self._widths = np.maximum.reduceat(self.sentences.lengths, self.stories.starts)
+
+    @property
+    def shapes(self) -> Rows:
+        return self._by_sentence["shapes"]
 
     def batch(self, rows: np.ndarray) -> Batch:
         batch, sentence_numbers = super().batch(rows), self.stories.padded(rows)

@@ -53,6 +53,10 @@ class Preprocessor:
             `None` if it had none. The command reads other such files in the same way.
         splitting: The rule by which a text becomes sentences. `"plain"` ends one at every full stop
             and line break. `"prose"` understands "Dr. Lee", Markdown and wrapped lines.
+        has_phrases: Whether some training answers are runs of several of their story's words.
+        has_unanswerable: Whether some training examples have no answer.
+        event_odds: A number for each word of `vocabulary`, or none. Their sum over a sentence is
+            the log-odds that it tells an event. A model with a `shortlist` prefers such sentences.
 
     Attributes:
         vectors: A pretrained vector for each word of `vocabulary`, if `from_data` was given
@@ -88,6 +92,9 @@ class Preprocessor:
         question: str | None = None,
         classes: int | None = None,
         splitting: str = "plain",
+        has_phrases: bool = False,
+        has_unanswerable: bool = False,
+        event_odds: Sequence[float] = (),
     ) -> None:
         self.vocabulary = tuple(vocabulary)
         if answer_words is None:
@@ -101,6 +108,13 @@ class Preprocessor:
         self.single_sentences, self.max_supporting = single_sentences, max_supporting
         self.question, self.classes = question, classes
         self.splitting = arguments.one_of("splitting", splitting, RULES)
+        self.has_phrases, self.has_unanswerable = has_phrases, has_unanswerable
+        self.event_odds = tuple(map(float, event_odds))
+        if len(self.event_odds) not in (0, len(self.vocabulary)):
+            raise ValueError(
+                f"`event_odds` must have a number for each of the {len(self.vocabulary)} words. "
+                f"Received: {len(self.event_odds)} numbers"
+            )
         self.vectors: np.ndarray | None = None
         self.vector_coverage: float | None = None
 

@@ -42,14 +42,19 @@ class ProseEncoder(Encoder):
         lengths, widths = super().sizes(words)
         return tf.minimum(lengths, SHORTLIST), widths
 
+    def index(self, words: Words) -> tf.RaggedTensor:
+        return index.sentence_keys(words)
+
     def encode(self, words: Words, keys: tf.RaggedTensor | None = None) -> Encoded:
         lengths, paragraphs = words.sentences.row_lengths(), index.paragraph_numbers(words)
-        numbers = tf.ragged.range(words.sentences.row_starts(), words.sentences.row_limits())
-        window = ragged.last(numbers, self.max_sentences)
-        rows = tf.cond(
-            tf.reduce_max(window.row_lengths()) > SHORTLIST,
-            lambda: _shortlists(words, keys, paragraphs, window),
-            lambda: window,
+
+        def choose(all_keys: tf.RaggedTensor, story: tf.Tensor, part: slice) -> tf.Tensor:
+            asked = tf.reshape(index.stem_keys(words.question[story]), [-1])
+            return index.shortlist(all_keys[part], paragraphs[part], asked, SHORTLIST)
+
+        window = index.window(words, self.max_sentences)
+        rows = index.narrowed(
+            window, SHORTLIST, lambda: self.index(words) if keys is None else keys, choose
         )
 
         def of_rows(part: tf.RaggedTensor) -> tf.RaggedTensor:
@@ -62,11 +67,10 @@ class ProseEncoder(Encoder):
             "lengths": rows.with_values(tf.cast(story.values.row_lengths(), tf.int32)),
             "supporting": rows.with_values(tf.zeros_like(paragraphs)),
         }
-        starts = tf.gather(words.sentences.row_starts(), ragged.owners(rows))
         encoded = Encoded(
             inputs,
             sentences,
-            rows.with_values(rows.values - starts),
+            index.places(words, rows),
             lengths - window.row_lengths(),
             unknown_spellings=tf.zeros([0], tf.string),
             unknown_owners=tf.zeros([0], tf.int64),
@@ -129,25 +133,3 @@ class _ProseExamples(EncodedExamples):
         lengths = -(-self.rows["facts"].lengths[rows] // _SIMILAR_LENGTHS) * _SIMILAR_LENGTHS
         groups = group_by_length(lengths, np.ones_like(lengths), batch_size, rng)
         return [rows[group] for group in groups]
-
-
-def _shortlists(
-    words: Words, keys: tf.RaggedTensor | None, paragraphs: tf.Tensor, window: tf.RaggedTensor
-) -> tf.RaggedTensor:
-    """Narrows each row of `window`, which numbers the sentences of all the stories."""
-    keys = index.sentence_keys(words) if keys is None else keys
-
-    def narrowed(number: tf.Tensor) -> tf.Tensor:
-        rows = window[number]
-
-        def chosen() -> tf.Tensor:
-            part = slice(rows[0], rows[-1] + 1)
-            asked = tf.reshape(index.stem_keys(words.question[number]), [-1])
-            return tf.gather(rows, index.shortlist(keys[part], paragraphs[part], asked, SHORTLIST))
-
-        missing = SHORTLIST - tf.size(rows)
-        return tf.cond(missing < 0, chosen, lambda: tf.pad(rows, [[0, missing]], "CONSTANT", -1))
-
-    rows = tf.map_fn(narrowed, tf.range(window.nrows()), fn_output_signature=tf.int64)
-    lengths = tf.minimum(window.row_lengths(), SHORTLIST)
-    return tf.RaggedTensor.from_tensor(tf.reshape(rows, [-1, SHORTLIST]), lengths)

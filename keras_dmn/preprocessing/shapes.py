@@ -1,12 +1,15 @@
 """The shapes of a batch of ids. Models read them too, so this needs no TensorFlow."""
 
 SPELLING_IDS, SPELLING_FEATURES = 2**13, 5
+# How a word is written, in few enough kinds that none can stand for a particular name.
+WORD_SHAPES, LOWER_CASE_SHAPE, FIRST_MARK_SHAPE = 16, 1, 7
 
 # Each leaves out the batch's own axis.
 ID_SHAPES = {
     "story": (None, None),
     "question": (None,),
     "heads": (None, None),
+    "shapes": (None, None),
     "spelling": (None, None, SPELLING_FEATURES),
 }
 

@@ -7,6 +7,24 @@ from keras_dmn.text import tokenizer
 
 _AFFIXES = (r"^.*?(.{1,1})$", r"^.*?(.{1,2})$", r"^.*?(.{1,3})$", r"^(.{1,3}).*$")
 _SHAPES = {r"[\p{Ll}\p{Lo}\p{M}]+": "a", r"\p{Lu}\p{Lu}+": "AA", r"\p{Lu}": "A", r"\p{N}+": "0"}
+# The first that fits is taken. Those from `FIRST_MARK_SHAPE` on are of punctuation.
+_WORD_SHAPES = (
+    r"[\p{Ll}\p{M}_-]*\p{Ll}[\p{Ll}\p{M}_-]*",
+    r"\p{Lu}\PN*\p{Ll}\PN*",
+    r"\p{Lu}\PN*",
+    r"\pN+",
+    r".*\pN.*",
+    r"\PP.*",
+    *(r"[.…。]", r"[,，、]", r"['’]", r"[:;]", r"[?!]", r"\p{Pd}", r"""["\p{Pi}\p{Pf}]"""),
+    *(r"[\p{Ps}\p{Pe}]", r".*"),
+)
+
+
+@tokenizer.once_for_each_distinct
+def word_shapes(typed: tf.Tensor) -> tf.Tensor:
+    """Numbers, from 1, whether a token is in lower case, has a capital or digits, or is a mark."""
+    fits = [tf.strings.regex_full_match(typed, pattern) for pattern in _WORD_SHAPES]
+    return 1 + tf.argmax(tf.stack(fits, 1), 1, tf.int32)
 
 
 def spelling_ids(typed: tf.Tensor) -> tf.Tensor:

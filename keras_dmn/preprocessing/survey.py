@@ -14,6 +14,8 @@ from keras_dmn.text import tokenizer
 _MOST_COUNTED = 500_000
 # A corpus of sentences always has a few entries such as "Thanks. See you later."
 _SHARE_OF_SINGLE_SENTENCES = 0.9
+# A translation may happen to repeat its sentence, as "Tom Jackson." does.
+_SHARE_OF_PHRASES = 0.02
 
 
 class Survey:
@@ -28,6 +30,7 @@ class Survey:
         self._tight_after: Counter[str] = Counter()
         self._questions: set[bytes] = set()
         self._examples = self._tagged = self._single = self._classes = 0
+        self._phrases = self._unanswerable = 0
         self._most = {"answer": 1, "supporting": 0}
 
     def add(self, chunk: Chunk) -> None:
@@ -39,6 +42,7 @@ class Survey:
         for counts in (self._in_texts, self._in_answers, self._opening):
             _forget_rarest(counts, max(_MOST_COUNTED, 4 * self._max_vocabulary))
         self._examples += len(chunk)
+        self._unanswerable += int(np.sum(~chunk.columns["answerable"]))
         self._tagged += int(chunk.is_tagged.sum())
         self._single += int(np.sum(chunk.columns["story"].row_lengths() == 1))
         self._classes = max(self._classes, int(np.max(chunk.columns["sentiment_classes"])))
@@ -50,7 +54,11 @@ class Survey:
 
         rows = np.flatnonzero((words.answer.row_lengths().numpy() > 1) & ~chunk.is_tagged)
         texts, answers = (tf.gather(x, rows) for x in (chunk.columns["answer"], words.answer))
-        for text, tokens in zip(texts.numpy(), answers.to_list(), strict=True):
+        stories = tf.strings.reduce_join(tf.gather(chunk.columns["story"], rows), 1, separator="\n")
+        for text, tokens, story in zip(
+            texts.numpy(), answers.to_list(), stories.numpy(), strict=True
+        ):
+            self._phrases += text.lower() in story.lower()
             if b" " in text or not tokens[-1].decode(errors="replace").isalnum():
                 self._opening[tokens[0].decode(errors="replace")] += 1
             self._vote_on_spacing(text, tokens)
@@ -109,6 +117,8 @@ class Survey:
             "max_supporting": self._most["supporting"],
             "question": self._only_question(),
             "classes": self._classes or None,
+            "has_phrases": self._phrases > _SHARE_OF_PHRASES * self._examples,
+            "has_unanswerable": self._unanswerable > 0,
         }
         return config, np.array([counts[key] for key in vocabulary]), counts.total()
 

@@ -32,7 +32,7 @@ _SENTENCE_ENDS = {
 }
 
 
-def _once_for_each_distinct(function: Callable[[tf.Tensor], Any]) -> Callable[[tf.Tensor], Any]:
+def once_for_each_distinct(function: Callable[[tf.Tensor], Any]) -> Callable[[tf.Tensor], Any]:
     """Stories repeat their sentences and words, and a hash is far cheaper than a regex."""
 
     @functools.wraps(function)
@@ -60,18 +60,23 @@ def tokens(texts: tf.Tensor) -> tf.RaggedTensor:
     return tf.strings.split(tf.strings.regex_replace(texts, _TOKEN, r" \0 "))
 
 
-@_once_for_each_distinct
+@once_for_each_distinct
 def words(texts: tf.Tensor) -> tf.RaggedTensor:
     """Splits each text into its tokens, as typed, leaving out punctuation."""
     found = tokens(texts)
     return ragged.keep(found, ~is_punctuation(found.values))
 
 
+def is_blank(characters: tf.Tensor) -> tf.Tensor:
+    """Marks the characters that are part of no token."""
+    return tf.strings.regex_full_match(characters, f"{_SPACE}|{_INVISIBLE}")
+
+
 def is_punctuation(typed: tf.Tensor) -> tf.Tensor:
     return tf.strings.regex_full_match(typed, r"(\p{P}\p{M}*)+")
 
 
-@_once_for_each_distinct
+@once_for_each_distinct
 def fold(typed: tf.Tensor) -> tf.Tensor:
     """Gives the same string to tokens that differ only in case, width or accent encoding."""
     # TensorFlow has no op for case folding or normalization, so each character is looked up.

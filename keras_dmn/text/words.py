@@ -11,6 +11,7 @@ from keras_dmn.text.annotations import NO_HEAD, Annotations, annotate
 from keras_dmn.text.prose import Outline
 
 EMPTY_STORY = "the story is empty: it has no words."
+_BY_SENTENCE = ("sentences", "headings", "paragraphs", "story", "heads")
 
 
 class Reading(NamedTuple):
@@ -38,16 +39,22 @@ class Words(NamedTuple):
     def take(self, rows: tf.Tensor) -> "Words":
         return Words(*(tf.gather(part, rows) for part in self))
 
+    def with_sentences(self, rows: tf.RaggedTensor) -> "Words":
+        """Keeps each example's `rows`, which number the sentences of all the stories."""
+        parts = {name: getattr(self, name).values for name in _BY_SENTENCE}
+        return self._replace(
+            **{name: rows.with_values(tf.gather(part, rows.values)) for name, part in parts.items()}
+        )
+
     def without_refused(self) -> "Words":
         """Empties the refused examples, so that one that is too large costs nothing more."""
         is_accepted = self.status == ""
         sentence_is_accepted = tf.gather(is_accepted, ragged.owners(self.sentences))
         return self._replace(
-            sentences=ragged.keep(self.sentences, sentence_is_accepted),
-            headings=ragged.keep(self.headings, sentence_is_accepted),
-            paragraphs=ragged.keep(self.paragraphs, sentence_is_accepted),
-            story=ragged.keep(self.story, sentence_is_accepted),
-            heads=ragged.keep(self.heads, sentence_is_accepted),
+            **{
+                name: ragged.keep(getattr(self, name), sentence_is_accepted)
+                for name in _BY_SENTENCE
+            },
             question=ragged.keep(
                 self.question, tf.gather(is_accepted, ragged.owners(self.question))
             ),

@@ -1,5 +1,7 @@
 """Teaches a model about unknown words, by making some training words unknown."""
 
+from typing import Self
+
 import numpy as np
 
 from keras_dmn.preprocessing.batching import Batch
@@ -24,7 +26,7 @@ class Disguise:
     """
 
     def __init__(self, examples: IdExamples, id_count: int) -> None:
-        self._size = id_count
+        self._size = id_count + 1  # The last is no name, which an index of -1 relies on.
         self.is_name = np.zeros(self._size, bool)
         self.is_name[list(find_names(examples))] = True
         # A word that most sentences have says little about any of them.
@@ -35,7 +37,7 @@ class Disguise:
         self._hiding = np.pad(hiding, (0, self._size))
 
     @classmethod
-    def of(cls, pools: Pools, vocabulary_size: int) -> "Disguise":
+    def of(cls, pools: Pools, vocabulary_size: int) -> Self:
         examples = pools[0]
         assert isinstance(examples, IdExamples)
         return cls(examples, max(vocabulary_size, *(pools.highest[name] + 1 for name in _TEXTS)))

@@ -1,7 +1,7 @@
 """Decides which examples each epoch of training sees, and in which batches."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import keras
@@ -12,11 +12,12 @@ from keras_dmn import internals
 from keras_dmn.preprocessing.batching import Batch, EncodedExamples, batch_dataset
 from keras_dmn.preprocessing.pools import Pools
 from keras_dmn.training.callbacks import TASK_ACCURACY_PREFIX
-from keras_dmn.training.disguise import Disguise
 
 # Short epochs let the balance follow validation closely.
 _MOST_BALANCED_DRAWS = 45_000
 _LEAST_WEIGHT, _HIGHEST_ERROR = 0.015, 0.2
+
+Variation = Callable[[Batch, np.random.Generator], Batch]
 
 
 class Epochs(keras.callbacks.Callback):
@@ -35,11 +36,11 @@ class Epochs(keras.callbacks.Callback):
         seed: int,
         shuffle: bool = True,
         balance: bool = False,
-        disguise: Disguise | None = None,
+        variations: Sequence[Variation] = (),
     ) -> None:
         super().__init__()
         self._pools, self._batch_size = pools, batch_size
-        self._shuffle, self._balance, self._disguise = shuffle, balance, disguise
+        self._shuffle, self._balance, self._variations = shuffle, balance, variations
         self._errors = np.full(len(pools.task_names), _HIGHEST_ERROR)
         self._seed, self._epoch = seed, 0
         self._rng = np.random.default_rng(self._seed)
@@ -84,4 +85,7 @@ class Epochs(keras.callbacks.Callback):
             # Keras needs a fixed number of steps, and a random draw can make a batch more or fewer.
             steps = self._steps if self._balance else len(groups)
             for rows in itertools.islice(itertools.cycle(groups), steps):
-                yield self._disguise(pool.batch(rows), rng) if self._disguise else pool.batch(rows)
+                batch = pool.batch(rows)
+                for vary in self._variations:
+                    batch = vary(batch, rng)
+                yield batch

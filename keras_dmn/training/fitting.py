@@ -17,8 +17,7 @@ from keras_dmn.preprocessing.encoder import Encoder
 from keras_dmn.preprocessing.pools import Pools
 from keras_dmn.training import hardware
 from keras_dmn.training.callbacks import ReportTasks, task_accuracies
-from keras_dmn.training.disguise import Disguise
-from keras_dmn.training.epochs import Epochs
+from keras_dmn.training.epochs import Epochs, Variation
 from keras_dmn.training.extra_loss import ExtraLoss
 from keras_dmn.training.recipe import Recipe
 from keras_dmn.training.text_or_ids import is_text
@@ -30,9 +29,10 @@ class Trainee(Protocol):
     recipe: Recipe
     answer_kind: AnswerKind
     extra_losses: tuple[ExtraLoss, ...]
-    preprocessor: Any
 
     def make_encoder(self) -> Encoder: ...
+
+    def variations(self, pools: Pools) -> list[Variation]: ...
 
     def evaluate(self, x: Any, *, verbose: int) -> Any: ...
 
@@ -93,7 +93,7 @@ def _epochs(model: Trainee, options: dict[str, Any], tasks: list[str]) -> Epochs
         _seed(model),
         shuffle,
         balance,
-        Disguise.of(pools, model.preprocessor.vocabulary_size) if recipe.disguises_words else None,
+        model.variations(pools),
     )
     if options["epochs"] is None:
         options["epochs"] = recipe.epochs(pools.example_count, epochs.size, len(pools.task_names))

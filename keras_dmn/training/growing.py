@@ -82,7 +82,10 @@ def merged(
     answer_words = len(spellings)
     for key, spelling in old_words + new_words:
         spellings.setdefault(key, spelling)
+    odds = dict(zip((key for key, _ in old_words), old.event_odds, strict=False))
     changes = {
+        "has_unanswerable": old.has_unanswerable or new.has_unanswerable,
+        "event_odds": [odds.get(key, 0.0) for key in spellings] if odds else [],
         "vocabulary": list(spellings.values()),
         "answer_words": answer_words,
         "max_answer_words": max(old.max_answer_words, new.max_answer_words),

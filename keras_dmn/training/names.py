@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keras_dmn.preprocessing.id_examples import IdExamples
+from keras_dmn.spans import NO_ANSWER
 
 _EXAMPLES_PER_TASK = 2000
 _ALWAYS = 0.99
@@ -33,8 +34,11 @@ class _Example(NamedTuple):
 def find_names(examples: IdExamples) -> set[int]:
     """Returns the ids that act as names in at least one task."""
     names: set[int] = set()
+    has_answer = examples.answers.values[examples.answers.starts] != NO_ANSWER
     for task in range(len(examples.task_names)):
-        rows = np.flatnonzero(examples.tasks == task)
+        rows = np.flatnonzero((examples.tasks == task) & has_answer)
+        if not len(rows):
+            continue
         sample = list(_read(examples, rows[:: -(-len(rows) // _EXAMPLES_PER_TASK)]))
         stories_with = Counter(word for example in sample for word in example.mentions)
         chance = defaultdict(float, {w: count / len(sample) for w, count in stories_with.items()})
