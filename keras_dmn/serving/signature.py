@@ -6,7 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from keras_dmn.preprocessing.encoder import Encoder
-from keras_dmn.serving.requests import read_request
+from keras_dmn.serving.requests import Request, read_request
 from keras_dmn.text.words import Words
 
 Outputs = dict[str, tf.Tensor]
@@ -24,12 +24,8 @@ def serve(
     answer_words: Callable[[Words], Outputs], encoder: Encoder, inputs: dict[str, tf.Tensor]
 ) -> Outputs:
     """Answers each example, or gives it a `status` and empty outputs."""
-    count = tf.size(inputs["question"])
-    at_least_one = [[0, tf.maximum(1 - count, 0)]]
-    inputs = {name: tf.pad(texts, at_least_one, "CONSTANT", "") for name, texts in inputs.items()}
-    words = read_request(inputs, encoder.reading)
-
-    outputs = _in_slices(answer_words, words, encoder)
+    request = read_request(inputs, encoder.reading)
+    outputs = _in_slices(answer_words, request, encoder)
     is_accepted = outputs["status"] == ""
     for key in sorted(_WHEN_REFUSED.keys() & outputs.keys()):
         rows = tf.reshape(is_accepted, [-1] + [1] * (outputs[key].shape.rank - 1))
@@ -39,18 +35,20 @@ def serve(
     outputs |= {key: outputs[key][..., :width] for key in _PADDING.keys() & outputs.keys()}
     width = tf.reduce_max(tf.math.count_nonzero(outputs["evidence"] >= 0, 1))
     outputs["evidence"] = outputs["evidence"][:, : tf.maximum(width, 1)]
-    return {key: rows[:count] for key, rows in outputs.items()}
+    return {key: rows[: request.size] for key, rows in outputs.items()}
 
 
-def _in_slices(answer_words: Callable[[Words], Outputs], words: Words, encoder: Encoder) -> Outputs:
+def _in_slices(
+    answer_words: Callable[[Words], Outputs], request: Request, encoder: Encoder
+) -> Outputs:
     """Spreads a batch over the cores, and keeps one huge story from padding all the others."""
-    lengths, widths = encoder.sizes(words)
+    lengths, widths = (tf.gather(s, request.story_rows) for s in encoder.sizes(request.parts))
     count = tf.size(lengths, tf.int64)
-    columns = tf.maximum(encoder.most_facts(words), 1)
+    columns = tf.maximum(encoder.most_facts(request.parts), 1)
 
     def answer_from(start: tf.Tensor) -> tuple[tf.Tensor, Outputs]:
         size = _slice_size(lengths[start:], widths[start:])
-        outputs = answer_words(words.take(tf.range(start, start + size)))
+        outputs = answer_words(request.take(slice(start, start + size)))
         for key in sorted(_PADDING.keys() & outputs.keys()):
             missing = tf.cast(columns, tf.int32) - tf.shape(outputs[key])[-1]
             paddings = [[0, 0]] * (outputs[key].shape.rank - 1) + [[0, missing]]

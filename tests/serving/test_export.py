@@ -98,6 +98,30 @@ def test_a_batch_that_is_read_in_slices_gives_the_same_answers(serve):
     assert serve()["answer"].shape == (0,)
 
 
+def test_one_story_serves_several_questions_and_other_sizes_are_refused(trained, call):
+    text = "Ada took the key\nAda ran to the barn"
+    texts = {"story": text, "words": text, "heads": "2 0 4 2\n2 0 2 5 3"}
+    *names, _ = trained.make_encoder().request_inputs
+
+    def ask(stories, questions):
+        return call(**{name: [texts[name]] * stories for name in names}, question=questions)
+
+    questions = [QUESTION, "?", "Where is Ada?", "What did Ada take?"]
+    together = ask(1, questions)
+    for row, question in enumerate(questions):
+        alone = ask(1, [question])
+        assert all(together[key][row] == alone[key][0] for key in ("answer", "status"))
+        assert together["confidence"][row] == pytest.approx(alone["confidence"][0], abs=1e-5)
+    assert ask(1, [])["answer"].shape == (0,)
+
+    for stories, count in [(2, 3), (2, 1), (0, 1), (2, 0)]:
+        outputs = ask(stories, questions[:count])
+        assert outputs["answer"].tolist() == [b""] * max(stories, count)
+        assert all(
+            f'has {stories}, "question" has {count}.' in s.decode() for s in outputs["status"]
+        )
+
+
 def test_the_stock_server_can_run_every_function(exported):
     saved = saved_model_pb2.SavedModel.FromString((exported / "saved_model.pb").read_bytes())
     graph = saved.meta_graphs[0].graph_def
