@@ -1,8 +1,9 @@
-"""Parses a story and asks a TreeDMN over REST: tree_client.py STORY QUESTION [HOST:PORT]"""
+"""Parses a story and asks a TreeDMN over REST: tree_client.py STORY QUESTIONS [HOST:PORT]
 
-import json
+QUESTIONS has one question on each line.
+"""
+
 import sys
-import urllib.request
 
 import spacy
 
@@ -19,13 +20,14 @@ def parse(story, pipeline="en_core_web_sm"):
     return {"words": "\n".join(words), "heads": "\n".join(heads)}
 
 
-def ask(story, question, address="127.0.0.1:8501"):
-    body = json.dumps({"instances": [parse(story) | {"question": question}]}).encode()
-    with urllib.request.urlopen(f"http://{address}/v1/models/dmn:predict", body, 10) as response:
-        (result,) = json.load(response)["predictions"]
-    if result["status"]:
-        sys.exit(result["status"])
-    print(result["answer"])
+def ask(story, questions, address="127.0.0.1:8501"):
+    from rest_client import predict  # It lies beside this file, and splits a large request.
+
+    trees, lines = parse(story), questions.strip().split("\n")
+    for result in predict([trees | {"question": line} for line in lines], address):
+        if result["status"]:
+            sys.exit(result["status"])
+        print(result["answer"])
 
 
 if __name__ == "__main__":
