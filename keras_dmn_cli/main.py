@@ -5,6 +5,7 @@ import contextlib
 import logging
 import os
 import sys
+from typing import TextIO
 
 from keras_dmn_cli import environment
 from keras_dmn_cli.arguments import build_parser
@@ -36,12 +37,25 @@ def run(arguments: argparse.Namespace) -> int:
         # Whatever a library prints is progress, and must not mix with the results.
         with contextlib.redirect_stdout(sys.stderr):
             for line in getattr(commands, arguments.command)(arguments):
-                encoded = line.encode(results.encoding, "backslashreplace")
-                print(encoded.decode(results.encoding), file=results, flush=True)
+                _print_result(line, results)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), results.fileno())  # Python flushes it at exit.
         return _PIPE_CLOSED
     except (DataError, ModelError, OSError) as error:
-        note(f"keras-dmn: error: {error}")
+        note(f"keras-dmn: error: {_message(error)}")
         return 1
     return 0
+
+
+def _print_result(line: str, results: TextIO) -> None:
+    encoded = line.encode(results.encoding, "backslashreplace")
+    try:
+        print(encoded.decode(results.encoding), file=results, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), results.fileno())  # Python flushes it at exit.
+        raise OSError(error.errno, error.strerror, "standard output") from error
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and not error.filename2:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from keras_dmn import files
 from keras_dmn.preprocessing.batching import Block, EncodedExamples, natural_order
 
 POOL_BYTES = 128 * 2**20
@@ -57,7 +58,8 @@ class Pools:
     def _write(self, block: Block) -> None:
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix="keras-dmn-")
         self._files.append(Path(self._folder.name, f"{len(self._files)}.npz"))
-        np.savez(self._files[-1], **block)  # type: ignore[arg-type]
+        with files.writing(self._files[-1]):
+            np.savez(self._files[-1], **block)  # type: ignore[arg-type]
 
 
 def _read(path: Path) -> Block:

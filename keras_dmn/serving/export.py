@@ -1,7 +1,6 @@
 """Writes SavedModel folders."""
 
 import math
-import tempfile
 from pathlib import Path
 
 import keras
@@ -24,23 +23,25 @@ def export(answerer: Answerer, path: Path) -> None:
     path = typed_path(path).resolve()
     if path.exists() and not (path / "saved_model.pb").is_file() and not _is_empty_folder(path):
         raise ModelError(f"{path} exists and is not a SavedModel. Choose another path.")
-    with _staging_folder(path.parent) as staging:
-        _write(answerer, Path(staging, "new"))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with files.staging(path, path.parent) as staging:
+        _write(answerer, staging / "new")
         if path.exists():
-            path.rename(Path(staging, "old"))
-        Path(staging, "new").rename(path)
+            path.rename(staging / "old")
+        (staging / "new").rename(path)
 
 
 def export_next_version(answerer: Answerer, folder: Path) -> Path:
     """Writes a SavedModel under the next number in `folder`, which a server may be polling."""
-    with _staging_folder(folder) as staging:
-        _write(answerer, Path(staging, "new"))
+    folder.mkdir(parents=True, exist_ok=True)
+    with files.staging(folder, folder) as staging:
+        _write(answerer, staging / "new")
         while True:
             names = (path.name for path in folder.iterdir())
             latest = max((int(name) for name in names if name.isdecimal()), default=0)
             version = folder / str(latest + 1)
             try:
-                return Path(staging, "new").rename(version)
+                return (staging / "new").rename(version)
             except OSError:
                 if not version.exists():  # Otherwise another export took this number first.
                     raise
@@ -48,11 +49,6 @@ def export_next_version(answerer: Answerer, folder: Path) -> Path:
 
 def _is_empty_folder(path: Path) -> bool:
     return path.is_dir() and not any(path.iterdir())
-
-
-def _staging_folder(parent: Path) -> "tempfile.TemporaryDirectory[str]":
-    parent.mkdir(parents=True, exist_ok=True)
-    return tempfile.TemporaryDirectory(prefix=files.PARTIAL_PREFIX, dir=parent)
 
 
 def _write(answerer: Answerer, path: Path) -> None:
