@@ -20,6 +20,8 @@ def tune_for_small_models() -> None:
     # Different ops still run side by side.
     os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    # Otherwise the first process takes a GPU's whole memory, and leaves none for a search's others.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if platform.libc_ver()[0] == "glibc":
         # Otherwise glibc hands each step's tensors back to the system, and faults them in again.
         mallopt = ctypes.CDLL(None).mallopt

@@ -6,6 +6,7 @@ import keras
 from tqdm import tqdm
 
 from keras_dmn.runs.run_folder import RunFolder
+from keras_dmn.training import device_report
 from keras_dmn.training.callbacks import TASK_ACCURACY_PREFIX
 from keras_dmn_cli.printing import note
 
@@ -20,7 +21,8 @@ class Progress(keras.callbacks.Callback):
     def on_train_begin(self, logs: Any = None) -> None:
         done = len(self._folder.steps)
         note(
-            f"Training {type(self.model).__name__} with {self.model.count_params():,} weights"
+            f"Training {type(self.model).__name__} with {self.model.count_params():,} weights "
+            f"on {device_report.devices(self.model.distribute_strategy)}"
             + (f", resuming after epoch {done}." if done else ".")
         )
 
