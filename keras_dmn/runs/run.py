@@ -1,5 +1,6 @@
 """A whole training run: from the names of data to a folder with the best model in it."""
 
+import contextlib
 import dataclasses
 import json
 import math
@@ -10,12 +11,13 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from keras_dmn import files
 from keras_dmn.errors import DataError, DivergedError, ModelError
 from keras_dmn.models.loading import load_model
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.runs.run_folder import RunFolder
 from keras_dmn.runs.run_settings import RunSettings
-from keras_dmn.training import hardware
+from keras_dmn.training import device_report, hardware
 
 
 def train(
@@ -38,35 +40,75 @@ def train(
         folder.open(settings.description(), overwrite),
         hardware.precision(str(settings.precision)),
     ):
+        folder.check_resumable()
         _follow_chief(strategy, folder)
         record = _Record(folder, settings.patience, share)
         if not record.is_out_of_patience():
+            device_report.warn_of_idle_gpu()
             keras.utils.set_random_seed(settings.seed)
             with hardware.scope(strategy):
-                model = _resumed_or_new_model(settings, folder, examples)
+                if folder.steps:
+                    model = load_model(folder.checkpoint_path)
+                else:
+                    model = _new_model(settings, examples)
             if tensorboard:
                 logs = keras.callbacks.TensorBoard(str(folder.logs_path), write_graph=False)
                 callbacks = [*callbacks, logs]
             # Building draws random numbers, and a resumed run must still get the same batches.
             keras.utils.set_random_seed(settings.seed)
             try:
-                model.fit(
-                    examples,
-                    validation_data=validation,
-                    batch_size=settings.batch_size,
-                    epochs=settings.epochs,
-                    initial_epoch=len(folder.steps),
-                    callbacks=[record, *callbacks],
-                    keep_best=False,
-                    verbose=0,
-                )
+                _fit(model, settings, examples, validation, [record, *callbacks], len(folder.steps))
             except KeyboardInterrupt:
                 # Workers can save only all together, and the others have not been interrupted.
-                if not folder.steps and not hardware.has_workers(strategy):
+                if not (
+                    folder.steps or folder.holds_earlier_work or hardware.has_workers(strategy)
+                ):
                     model.save(folder.model_path)
+                raise
+            except tf.errors.OpError as error:
+                if tensorboard and str(folder.logs_path) in error.message:
+                    cause = error.message.rpartition("}} ")[2]
+                    raise OSError(f"{folder.logs_path} cannot be written: {cause}") from error
                 raise
         if not record.has_paused:
             folder.finish()
+
+
+def rehearse(settings: RunSettings) -> None:
+    """Raises whatever `train` would raise before its first step, and writes nothing."""
+
+    def stop(logs: Any) -> None:
+        raise _Ready
+
+    settings = settings.completed()
+    examples, validation = settings.load_examples()
+    with hardware.precision(str(settings.precision)), contextlib.suppress(_Ready):
+        callbacks = [keras.callbacks.LambdaCallback(on_train_begin=stop)]
+        _fit(_new_model(settings, examples), settings, examples, validation, callbacks)
+
+
+class _Ready(Exception):
+    """Leaves `fit` once it has checked and encoded the examples."""
+
+
+def _fit(
+    model: MemoryNetwork,
+    settings: RunSettings,
+    examples: Any,
+    validation: Any,
+    callbacks: Sequence[keras.callbacks.Callback],
+    initial_epoch: int = 0,
+) -> None:
+    model.fit(
+        examples,
+        validation_data=validation,
+        batch_size=settings.batch_size,
+        epochs=settings.epochs,
+        initial_epoch=initial_epoch,
+        callbacks=callbacks,
+        keep_best=False,
+        verbose=0,
+    )
 
 
 def _follow_chief(strategy: tf.distribute.Strategy, folder: RunFolder) -> None:
@@ -77,12 +119,11 @@ def _follow_chief(strategy: tf.distribute.Strategy, folder: RunFolder) -> None:
     checkpoint = hardware.from_chief(strategy, checkpoint)
     folder.steps = json.loads(hardware.from_chief(strategy, json.dumps(folder.steps).encode()))
     if checkpoint and not hardware.is_chief(strategy):
-        folder.checkpoint_path.write_bytes(checkpoint)
+        with files.writing(folder.checkpoint_path):
+            folder.checkpoint_path.write_bytes(checkpoint)
 
 
-def _resumed_or_new_model(settings: RunSettings, folder: RunFolder, examples: Any) -> MemoryNetwork:
-    if folder.steps:
-        return load_model(folder.checkpoint_path)
+def _new_model(settings: RunSettings, examples: Any) -> MemoryNetwork:
     options, preparing = settings.model_options, settings.preprocessor_options
     try:
         if settings.start_from:

@@ -28,14 +28,18 @@ class WorkFolder:
         self.path = path
         self.model_path = path / MODEL_FILE
         self.steps: list[dict[str, Any]] = []
+        self._unwritten_settings: dict[str, Any] | None = None
+
+    @property
+    def holds_earlier_work(self) -> bool:
+        """Whether what is to be overwritten is still whole, as it is until the first new step."""
+        return self._unwritten_settings is not None
 
     def check_usable(self, overwrite: bool) -> None:
         """Refuses a folder that holds anything but unfinished work, and changes nothing."""
         if self.path.exists() and not self.path.is_dir():
             raise ModelError(f"{self.path} is a file. A {self.kind} needs a folder.")
-        names = [path.name for path in self.path.glob("*")]
-        is_empty = all(name == _LOCK or name.startswith(files.PARTIAL_PREFIX) for name in names)
-        if not (overwrite or is_empty or self._is_unfinished()):
+        if not (overwrite or self._is_empty() or self._is_unfinished()):
             raise ModelError(
                 f"{self.path} is not empty. Choose another folder, or add --overwrite."
             )
@@ -51,14 +55,14 @@ class WorkFolder:
         with lock:
             self.check_usable(overwrite)
             self.steps = [] if overwrite else self.saved_steps()
+            self._unwritten_settings = None if self.steps else settings
             if self.steps:
                 self.check_same(settings)
-            else:
-                self._write_progress(finished=False)
-                write_json(self.path / _SETTINGS, settings)
+                self._remove_leftovers()
             for path in self.path.glob(f"{files.PARTIAL_PREFIX}*"):
                 shutil.rmtree(path)
-            self._remove_leftovers()
+            if not overwrite or self._is_empty():
+                self._begin()
             yield
 
     def saved_steps(self) -> list[dict[str, Any]]:
@@ -87,9 +91,21 @@ class WorkFolder:
                 f"{'; '.join(differences)}. Repeat its command, or add --overwrite."
             )
 
+    def _begin(self) -> None:
+        """Gives the folder over to the new work, unless that has been done."""
+        if self._unwritten_settings is not None:
+            self._write_progress(finished=False)
+            write_json(self.path / _SETTINGS, self._unwritten_settings)
+            self._unwritten_settings = None
+            self._remove_leftovers()
+
     def _remove_leftovers(self) -> None:
         """Removes this class's own files that `steps` does not account for."""
         raise NotImplementedError
+
+    def _is_empty(self) -> bool:
+        names = (path.name for path in self.path.glob("*"))
+        return all(name == _LOCK or name.startswith(files.PARTIAL_PREFIX) for name in names)
 
     def _is_unfinished(self) -> bool:
         return not self._progress().get("finished", True)
@@ -112,7 +128,11 @@ def read_json(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
         is_newer = content["format_version"] > FORMAT_VERSION
-    except (OSError, ValueError, KeyError, TypeError):
+    except FileNotFoundError:
+        raise ModelError(
+            f"{path} is missing. Put it back, choose another folder, or add --overwrite."
+        ) from None
+    except (ValueError, KeyError, TypeError):
         raise ModelError(
             f"{path} is damaged or is not keras-dmn's. Choose another folder, or add --overwrite."
         ) from None

@@ -1,6 +1,7 @@
 """A whole search: from the names of data to a folder with the best model in it."""
 
 import dataclasses
+import logging
 import os
 import tempfile
 import time
@@ -11,7 +12,9 @@ import keras_tuner
 from keras_tuner.engine.base_tuner import BaseTuner
 
 from keras_dmn.errors import DivergedError, ModelError
+from keras_dmn.runs.run import rehearse
 from keras_dmn.runs.run_settings import RunSettings
+from keras_dmn.training import device_report
 from keras_dmn.tuning import space
 from keras_dmn.tuning.oracles import make_oracle, read_trial
 from keras_dmn.tuning.search_folder import SearchFolder
@@ -40,6 +43,7 @@ class Search:
     prepare_process: Callable[[], None] = lambda: None  # Runs first in each trial's process.
     on_trial: Callable[[int, dict[str, Any]], None] = lambda number, values: None
     on_epoch: Callable[[dict[str, Any]], None] = lambda figures: None
+    _devices: str = dataclasses.field(default="", init=False)
 
     def run(self, overwrite: bool = False) -> None:
         """Searches into the folder, or goes on with the unfinished search in it."""
@@ -47,7 +51,11 @@ class Search:
             self._ask_oracle()
             return
         self.folder.check_usable(overwrite)
-        self.settings.completed().load_examples()  # A mistake in them must not cost the folder.
+        if overwrite or not self.folder.saved_steps():
+            # A mistake must neither cost an earlier search nor leave a folder that is tied to it.
+            rehearse(self._settings_with(self._space().values))
+        else:
+            self.settings.completed().load_examples()
         with self.folder.open(self._description(), overwrite):
             self._ask_oracle()
             while (best := self.folder.trials()[0]).state == "stopped":
@@ -101,17 +109,26 @@ class Search:
         run = self.folder.run_folder(number)
         if not run.is_finished():
             self.on_trial(number, values)
-            options = dict(sorted((self.settings.model_options | values).items()))
-            recipe = {name: options.pop(name) for name in space.RECIPE_SETTINGS if name in options}
-            settings = dataclasses.replace(self.settings, model_options=options, **recipe)
+            hooks = self.prepare_process, self._name_devices, self.on_epoch
             try:
                 train_in_new_process(
-                    settings, run, share, self.tensorboard, self.prepare_process, self.on_epoch
+                    self._settings_with(values), run, share, self.tensorboard, *hooks
                 )
             except DivergedError:
                 return None
         run.steps = run.saved_steps()
         return run.best_epoch["val_accuracy"]
+
+    def _settings_with(self, values: dict[str, Any]) -> RunSettings:
+        options = dict(sorted((self.settings.model_options | values).items()))
+        recipe = {name: options.pop(name) for name in space.RECIPE_SETTINGS if name in options}
+        return dataclasses.replace(self.settings, model_options=options, **recipe)
+
+    def _name_devices(self, devices: str) -> None:
+        if devices != self._devices:
+            self._devices = devices
+            logging.getLogger("keras_dmn").info(f"Training on {devices}.")
+            device_report.warn_of_idle_gpu()
 
 
 class _Tuner(BaseTuner):

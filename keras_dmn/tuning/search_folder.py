@@ -39,6 +39,7 @@ class SearchFolder(WorkFolder):
         return RunFolder(self.path / f"trial-{number}")
 
     def add_trial(self, values: dict[str, Any]) -> None:
+        self._begin()
         self.steps.append(values)
         self._write_progress(finished=False)
 

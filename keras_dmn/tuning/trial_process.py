@@ -13,6 +13,7 @@ from keras_dmn.errors import DataError, ModelError
 from keras_dmn.runs.run import train
 from keras_dmn.runs.run_folder import RunFolder
 from keras_dmn.runs.run_settings import RunSettings
+from keras_dmn.training import device_report, hardware
 
 
 def train_in_new_process(
@@ -21,6 +22,7 @@ def train_in_new_process(
     share: float,
     tensorboard: bool,
     prepare_process: Callable[[], None],
+    on_devices: Callable[[str], None],
     on_epoch: Callable[[dict[str, Any]], None],
 ) -> None:
     """Does what `train` does, and raises what it raises."""
@@ -31,8 +33,11 @@ def train_in_new_process(
     process.start()
     outbox.close()
     try:
-        while isinstance(message := inbox.recv(), dict):
-            on_epoch(message)
+        while isinstance(message := inbox.recv(), str | dict):
+            if isinstance(message, str):
+                on_devices(message)
+            else:
+                on_epoch(message)
     except EOFError:
         process.join()
         raise ModelError(
@@ -59,6 +64,7 @@ def _work(
     prepare_process()
     report = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: outbox.send(folder.steps[-1]))
     try:
+        outbox.send(device_report.devices(hardware.strategy()))  # The parent may see no GPU.
         train(settings, folder, callbacks=[report], tensorboard=tensorboard, share=share)
         outbox.send(None)
     except (DataError, ModelError, OSError) as error:

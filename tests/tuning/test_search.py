@@ -1,4 +1,5 @@
 import json
+import logging
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -27,7 +28,8 @@ def trainer(monkeypatch):
     """Stands in for training: nine epochs that score by the settings. Trial 2 diverges."""
     state = SimpleNamespace(calls=0, interrupt_at=None)
 
-    def train(settings, folder, share, *_):
+    def train(settings, folder, share, tensorboard, prepare, on_devices, on_epoch):
+        on_devices("a stand-in")
         state.calls += 1
         if state.calls == state.interrupt_at:
             raise KeyboardInterrupt
@@ -42,6 +44,7 @@ def trainer(monkeypatch):
                 folder.finish()
 
     monkeypatch.setattr(search, "train_in_new_process", train)
+    monkeypatch.setattr(search, "rehearse", lambda settings: None)
     return state
 
 
@@ -84,6 +87,13 @@ def test_a_small_space_is_tried_once_and_overwrite_removes_old_trials(
     folder = run_search(data, tmp_path / "out", method, overwrite=True, **fixed)
     assert sorted(values["units"] for values in folder.steps) == [32, 48, 64, 96, 128]
     assert len(list(folder.path.glob("trial-*"))) == 5
+
+
+def test_a_search_names_its_trials_device_once(trainer, data, tmp_path, monkeypatch):
+    said = []
+    monkeypatch.setattr(logging.getLogger("keras_dmn"), "info", said.append)
+    run_search(data, tmp_path / "out", "random", max_trials=3)
+    assert said.count("Training on a stand-in.") == 1
 
 
 def test_a_search_in_which_everything_diverges_says_so(trainer, data, tmp_path):
