@@ -85,6 +85,13 @@ def _handovers(w: World, *known: str) -> Iterator:
 
 
 def who(w: World) -> Iterator[Question]:
+    for d in w.deeds:
+        if {holder for holder, _ in d.thing.holders} <= {d.doer, None} and _names([d.doer]):
+            yield Question(f"who_did_{d.verb}", {"T": d.thing}, [d.doer.name], d.proof, 0.6)
+    for place in w.places:
+        stays = [(a, stay) for a in w.people for stay in a.trail if stay.place is place]
+        if len(stays) == 1 and stays[0][1].moved and _names([stays[0][0]]):
+            yield Question("who_went", {"P": place}, [stays[0][0].name], stays[0][1].proof, 0.3)
     for t in w.things:
         if t.holder and _names([t.holder]):
             yield Question("who_has", {"S": t}, [t.holder.name], t.proof, 1 + len(t.holders))
@@ -106,6 +113,10 @@ def who(w: World) -> Iterator[Question]:
 
 
 def what(w: World) -> Iterator[Question]:
+    for d in w.deeds:
+        rivals = {t for t in d.doer.got if d.verb not in ("drop", "lose") or t in d.doer.lacks}
+        if rivals == {d.thing}:
+            yield Question(f"what_did_{d.verb}", {"S": d.doer}, [d.thing.name], d.proof, 0.6)
     for a, held, proof in _loads(w):
         if len(held) < 2 or all(a.got.count(t) == 1 for t in held):
             answer = [t.name for t in held] or "nothing"

@@ -90,12 +90,12 @@ def mover(g: Grammar, kind: str) -> Thing:
 
 def _distinct(items: list) -> list:
     """Drops an item whose name is part of another's, since a reader might take them for one."""
-    kept: list = []
+    kept = {}
     for item in items:
-        name = item.name.lower()
-        if not any(name in each.name.lower() or each.name.lower() in name for each in kept):
-            kept.append(item)
-    return kept
+        name = bare(item.phrase).lower()
+        if not any(name in each or each in name for each in kept):
+            kept[name] = item
+    return list(kept.values())
 
 
 def _people(g: Grammar, count: int) -> list[Person]:
@@ -129,7 +129,8 @@ def cast(g: Grammar, plot: str, length: int) -> World:
         things = [thing(g) for _ in range(min(length + 1, g.pick([2, 3, 3, 4, 4, 5, 7])))]
         people = people[-2:]
     elif count > 1 and g.chance(0.15):
-        noun = g.word("things").split()[-1]
+        while " " in (noun := g.word("things")):
+            pass
         things = [thing(g, noun) for _ in range(count)]
     else:
         things = [thing(g) for _ in range(count)]

@@ -14,15 +14,17 @@ from .world import Place
 _TASKS = {
     "where": (asking.where, 19),
     "where-thing": (asking.where_thing, 24),
-    "who": (asking.who, 15),
+    "who": (asking.who, 13),
     "what": (asking.what, 12),
-    "how-many": (asking.how_many, 6),
+    "how-many": (asking.how_many, 11),
     "order": (asking.order, 11),
-    "yes-no": (asking.yes_no, 13),
+    "yes-no": (asking.yes_no, 17),
     "facts": (asking.facts, 40),
 }
 _DRAWS = [task for task, (_, weight) in _TASKS.items() for _ in range(weight)]
-_UNANSWERABLE_SHARE = 0.17
+_UNANSWERABLE_SHARE = 0.175
+# Nearly every story offers these answers, so they would crowd out the others of their task.
+_SKIPPED = {"yes": 0.52, "one": 0.7, "none": 0.55, "nobody": 0.25, "nothing": 0.2}
 
 
 def worded(g: Grammar, question: Question) -> str:
@@ -36,7 +38,7 @@ def worded(g: Grammar, question: Question) -> str:
             slots |= {"S": role.phrase, "s": as_object(role)}
             number = role.number
         else:
-            slots[letter] = as_object(role)
+            slots |= {letter: as_object(role), f"{letter}_subject": role.phrase}
     slots["was"] = "were" if number == "many" else "was"
     text = inflect(g.say(question.key, slots), "present", number)
     if g.chance(0.15):
@@ -68,6 +70,8 @@ def _chosen(narrator: Narrator, story: list[str]) -> Iterator[tuple[str, Questio
                 found[task] = list(_TASKS[task][0](narrator.w))
             if left := found[task]:
                 (i,) = g.random.choices(range(len(left)), [each.weight for each in left])
+                if g.chance(_SKIPPED.get(str(left[i].answer), 0)):
+                    continue
                 yield task, left.pop(i)
                 break
 

@@ -29,7 +29,10 @@ def words(key: str, held_out: bool) -> list[str]:
 @cache
 def phrasings(key: str, held_out: bool) -> list[str]:
     """Holds out the fourth phrasing and every eighth after it, so short lists give one too."""
-    return [text for i, text in enumerate(PHRASINGS[key]) if (i % 8 == 3) == held_out]
+    texts = PHRASINGS[key]
+    # A phrasing is repeated to make it commoner, and then belongs to training.
+    held = {text for text in texts[3::8] if texts.count(text) == 1}
+    return [text for text in texts if (text in held) == held_out]
 
 
 def _options(tokens: Iterator[str]) -> list[list[Any]]:

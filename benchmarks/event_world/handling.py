@@ -3,7 +3,7 @@
 from .clause import Clause
 from .grammar import Grammar
 from .moving import elsewhere, other
-from .world import Handover, Person, Place, Thing, World
+from .world import Deed, Handover, Person, Place, Thing, World
 
 _HANDOVERS = {"give": 10, "get": 3, "given": 2, "lend": 1, "borrow": 1, "sell": 1, "buy_from": 1}
 _HANDOVERS |= {"steal": 1, "take_from": 1}
@@ -56,7 +56,8 @@ def take(g: Grammar, w: World, a: Person) -> Clause | None:
     elif not thing.trail:
         shopping = not a.place or a.place.kind in ("town", "city")
         key = g.pick(
-            ["take"] * 6 + ["find", "have", "have", "taken", "buy" if shopping else "take"]
+            ["take"] * 6
+            + ["find", "have", "have", "taken", "receive", "buy" if shopping else "take"]
         )
         if not a.place and g.chance(0.15):
             key, roles["P"] = "take_at", elsewhere(g, w, a)
@@ -68,6 +69,8 @@ def take(g: Grammar, w: World, a: Person) -> Clause | None:
     w.hand(thing, a, w.cite(a, thing))
     if "U" in roles:
         w.hand(roles["U"], a, w.cite(a, roles["U"]))
+    elif not key.startswith(("have", "receive")):
+        w.deeds.append(Deed(key if key in ("buy", "find") else "take", a, thing, thing.proof))
     if key == "taken":
         return Clause(thing, key, {"B": a})
     return Clause(a, key, roles, "state" if key.startswith("have") else "action")
@@ -104,10 +107,12 @@ def drop(g: Grammar, w: World, a: Person) -> Clause | None:
     if g.chance(0.12):
         thing.lost = True
         w.blur(thing)
+        w.deeds.append(Deed("lose", a, thing, proof))
         return Clause(a, "lose", {"T": thing})
     if a.place:
         thing.put_by = a
         w.move(thing, a.place, proof + a.trail[-1].proof)
+    w.deeds.append(Deed("drop", a, thing, proof))
     return Clause(a, "drop", {"T": thing})
 
 

@@ -3,12 +3,12 @@
 from .grammar import Grammar
 from .world import Entity, Person, Place, Proof, Thing
 
-_OBJECT = {"he": "him", "she": "her", "they": "them", "I": "me", "we": "us", "it": "it"}
+OBJECT = {"he": "him", "she": "her", "they": "them", "I": "me", "we": "us", "it": "it"}
 POSSESSIVE = {"he": "his", "she": "her", "they": "their", "I": "my", "we": "our", "it": "its"}
 
 
 def as_object(entity: Entity) -> str:
-    return _OBJECT[entity.pronoun] if entity.kind == "speaker" else entity.phrase
+    return OBJECT[entity.pronoun] if entity.kind == "speaker" else entity.phrase
 
 
 class Mentions:
@@ -39,7 +39,7 @@ class Mentions:
         new = entity not in self.named
         self._note(entity, short)
         if short:
-            return entity.pronoun if subject else _OBJECT[entity.pronoun]
+            return entity.pronoun if subject else OBJECT[entity.pronoun]
         if new and isinstance(entity, Thing) and entity.phrase.startswith("the "):
             return self._introduced(entity, subject)
         return entity.phrase

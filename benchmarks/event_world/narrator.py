@@ -6,7 +6,7 @@ from functools import partial
 from . import clock
 from .clause import Clause
 from .grammar import Grammar, Slots
-from .mentions import POSSESSIVE, Mentions
+from .mentions import OBJECT, POSSESSIVE, Mentions
 from .verbs import inflect
 from .world import Entity, Person, Place, World
 
@@ -35,7 +35,8 @@ class Narrator:
                 text = f"{g.part('meanwhile')} {text}"
             return self._stamped(text)
         if clause.key.startswith(("go", "carry", "escort")) and g.chance(0.25):
-            text += self._tail(clause, "go_tail")
+            travelled = clause.roles["P"].kind in ("town", "city") and clause.key != "go_road"
+            text += self._tail(clause, "road_tail" if travelled and g.chance(0.3) else "go_tail")
         elif isinstance(clause.subject, Person) and g.chance(0.1):
             text += self._tail(clause, "manner_tail")
         if self._style == "stamp":
@@ -128,6 +129,7 @@ class Narrator:
     def _slots(self, clause: Clause) -> Slots:
         m, subject = self.mentions, clause.subject
         slots = {"his": "their" if clause.partner else POSSESSIVE[subject.pronoun], **clause.words}
+        slots["him"] = OBJECT[subject.pronoun]
         slots["S"] = partial(m.refer, subject, True, isinstance(subject, Person))
         slots["s"] = partial(m.refer, subject, False, False)
         for letter, role in clause.roles.items():

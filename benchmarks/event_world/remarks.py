@@ -7,6 +7,12 @@ from .world import Entity, Fact, Person, World
 
 # What kind of subject each topic is about.
 TOPICS: dict[str, str] = load("topics")
+# Either topic of a pair half answers a question about the other.
+_RELATED = [{"starts", "date"}, {"age", "birthday"}, {"ordered", "ate"}, {"likes", "plays"}]
+
+
+def hinted(w: World, about: Entity, topic: str) -> bool:
+    return any(f.subject is about and {f.topic, topic} in _RELATED for f in w.facts)
 
 
 def subject(g: Grammar, w: World, topic: str) -> Entity | None:
@@ -29,7 +35,7 @@ def fact(g: Grammar, w: World, _: Person) -> Clause | None:
     # Facts on one topic make the reader tell their subjects apart.
     topic = g.pick(w.facts).topic if w.facts and g.chance(0.5) else g.pick(list(TOPICS))
     about = subject(g, w, topic)
-    if not about:
+    if not about or hinted(w, about, topic):
         return None
     value = g.part(f"{topic}_value")
     old = next((f for f in w.facts if f.subject is about and f.topic == topic), None)

@@ -75,5 +75,6 @@ def questions(narrator: Narrator, text: str) -> Iterator[tuple[str, Question]]:
         kind = remarks.TOPICS[fact.topic]
         topic = g.pick([fact.topic, g.pick([t for t, k in remarks.TOPICS.items() if k == kind])])
         about = fact.subject if topic != fact.topic else remarks.subject(g, w, topic)
-        if about and not any(f.subject is about and f.topic == topic for f in w.facts):
+        told = any(f.subject is about and f.topic == topic for f in w.facts)
+        if about and not told and not remarks.hinted(w, about, topic):
             yield "facts", Question(f"{topic}_ask", {"S": about}, weight=3)

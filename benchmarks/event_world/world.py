@@ -86,6 +86,14 @@ class Handover:
 
 
 @dataclass
+class Deed:
+    verb: str
+    doer: Person
+    thing: Thing
+    proof: Proof
+
+
+@dataclass
 class Fact:
     topic: str
     subject: Entity
@@ -99,6 +107,7 @@ class World:
         self.people, self.things, self.places = people, things, places
         self.spots: list[Place] = []
         self.handovers: list[Handover] = []
+        self.deeds: list[Deed] = []
         self.facts: list[Fact] = []
         self.sentence = 0
         self._order = 0
