@@ -1,0 +1,173 @@
+"""Trains the preset events-en on bAbI and on simulated everyday stories and logs.
+
+Repeat the command to go on after a stop. The preset is written to OUT/model.keras.
+"""
+
+import argparse
+import json
+import pickle
+import random
+import time
+import zipfile
+from pathlib import Path
+
+from keras_dmn_cli import environment
+
+environment.tune_for_small_models()
+
+import event_world  # noqa: E402  The environment has to come first.
+import keras  # noqa: E402
+import numpy as np  # noqa: E402
+import tensorflow as tf  # noqa: E402
+from events_data import among_lookalikes, babi, books, task_number, with_asides  # noqa: E402
+from events_words import make_preprocessor, word_counts  # noqa: E402
+
+import keras_dmn  # noqa: E402
+
+SETTINGS = {
+    "units": 80,
+    "passes": 4,
+    "max_sentences": None,
+    "shortlist": 96,
+    "pronouns": True,
+    "supervise_gates": True,
+    "freeze_embeddings": True,
+}
+
+
+class Trainee(keras_dmn.LinkedDMN):
+    def variations(self, pools):
+        """The simulator's names are varied already, so half of the batches are left as they are."""
+        (disguise,) = super().variations(pools)
+        return [lambda batch, rng: disguise(batch, rng) if rng.random() < 0.5 else batch]
+
+
+def logs(model, sizes, seed, held_out=False):
+    """Returns questions about logs, each with only the sentences that the model would choose."""
+    answerer, examples = model.answerer(), []
+
+    @tf.function(reduce_retracing=True, autograph=False)
+    def shortlist(page, question):
+        words = page.asked(question, answerer.encoder.reading)
+        return answerer.encoder.encode(words, page.keys).places.values
+
+    for number, (events, things, count) in enumerate(sizes):
+        story, questions = event_world.log(events, things, count, seed + number, held_out)
+        page = answerer.read(story, None) if events > SETTINGS["shortlist"] else None
+        for example in questions:
+            places = list(range(len(story)))
+            if page:
+                places = shortlist(page, tf.constant([example["question"]])).numpy().tolist()
+            if set(example["supporting"]) <= set(places):
+                supporting = [places.index(place) for place in example["supporting"]]
+                task = "long-logs" if page else "logs"
+                own = {"story": [story[n] for n in places], "supporting": supporting, "task": task}
+                examples.append(example | own)
+    return examples
+
+
+def examples_of(model, split, sentences, scale, seed):
+    held_out, rng = split == "validation", random.Random(seed)
+    tasks = babi(split)
+    preprocessor = model.preprocessor
+    odds = word_counts(preprocessor.vocabulary, sentences) @ preprocessor.event_odds
+    lookalikes = [sentences[n] for n in np.argsort(-odds)[: len(sentences) // 8]]
+    lookalikes = [sentence for sentence in lookalikes if len(sentence.split()) <= 26]
+    buried = [e for e in tasks if task_number(e) <= 5 and len(e["story"]) <= 40]
+    buried = rng.sample(buried, int(12_000 * scale) + 300)
+    sizes = [(rng.randint(6, 40), rng.randint(2, 12), 4) for _ in range(int(4000 * scale))]
+    sizes += [(rng.choice([400, 4000]), 40, 30) for _ in range(int(100 * scale) + 2)]
+    examples = [
+        *(rng.sample(tasks, 3000) if held_out else tasks),
+        *event_world.stories(int(360_000 * scale), seed, held_out),
+        *with_asides(event_world.stories(int(15_000 * scale), seed + 1, held_out), sentences, seed),
+        *among_lookalikes(buried, sentences, lookalikes, seed),
+        *logs(model, sizes, 10_000 * seed, held_out),
+    ]
+    rng.shuffle(examples)
+    return examples
+
+
+def kept(path, make):
+    """Makes something slow only once. The file is the script's own."""
+    if not path.exists():
+        path.write_bytes(pickle.dumps(make()))
+    return pickle.loads(path.read_bytes())
+
+
+def new_model(out, noise):
+    def words():
+        rng = random.Random(0)
+        sample = event_world.stories(30_000, 0) + rng.sample(babi("train"), 20_000)
+        for seed in range(40):
+            story, questions = event_world.log(200, 20, 1, seed)
+            sample.append(questions[0] | {"story": story})
+        preprocessor = make_preprocessor(sample, noise)
+        return preprocessor.get_config(), preprocessor.vectors
+
+    config, vectors = kept(out / "words.pickle", words)
+    preprocessor = keras_dmn.Preprocessor.from_config(config)
+    preprocessor.vectors = vectors
+    return Trainee(preprocessor, **SETTINGS)
+
+
+def write_preset(trained, path):
+    """Folds the word vectors' projection into their table, and rounds it so that it packs well."""
+    preprocessor = keras_dmn.Preprocessor.from_config(trained.preprocessor.get_config())
+    model = keras_dmn.LinkedDMN(preprocessor, **SETTINGS)
+    for before, after in zip(trained.layers, model.layers, strict=True):
+        weights = before.get_weights()
+        if before.name == "embedding":
+            table = np.asarray(before.project(before.embeddings))
+            step = 2 ** np.floor(np.log2(table.std() / 8))
+            weights = [np.round(table / step) * step + 0.0]
+        after.set_weights(weights)
+    model.save(path)
+    with zipfile.ZipFile(path) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=9) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("novels", type=Path, help="a folder whose train/ has books as .txt files")
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--epochs", type=int, default=24, help="of 45,000 examples each")
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    out, seed = arguments.out, arguments.seed
+    out.mkdir(exist_ok=True)
+    history, weights = out / "history.jsonl", out / "last.weights.h5"
+
+    *others, held_out = books(arguments.novels, "train")
+    noise = [sentence for book in others for sentence in book]
+    keras.utils.set_random_seed(seed)
+    model = new_model(out, noise)
+    done = len(history.read_text().splitlines()) if history.exists() else 0
+    model.optimizer.build(model.trainable_variables)
+    if done:
+        model.load_weights(weights)
+
+    def save(epoch, figures):
+        model.save_weights(out / "next.weights.h5")
+        (out / "next.weights.h5").replace(weights)
+        with history.open("a") as file:
+            print(json.dumps({"cpu_seconds": time.process_time()} | figures), file=file)
+
+    if done < arguments.epochs:
+        model.fit(
+            examples_of(model, "train", noise, 1, seed + 1),
+            validation_data=examples_of(model, "validation", held_out, 0.008, seed + 1),
+            epochs=arguments.epochs,
+            initial_epoch=done,
+            callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=save)],
+            keep_best=False,
+            verbose=2,
+        )
+    write_preset(model, out / "model.keras")
+
+
+if __name__ == "__main__":
+    main()
