@@ -89,7 +89,7 @@ def among_lookalikes(examples, sentences, lookalikes, seed):
 
 
 def with_asides(examples, sentences, seed):
-    """Puts a few of novels' sentences into everyday stories, but between no pronoun and its name."""
+    """Puts a few of novels' sentences into stories, though never just before a pronoun."""
     rng = random.Random(seed)
     pronoun = re.compile(r"(?i)\b(he|she|they|it|him|her|them|there|his|their|i|we|me|us|my)\b")
     short = [s for s in sentences if len(s.split()) <= 20 and not pronoun.match(s.lstrip("\"'“‘"))]

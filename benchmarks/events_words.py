@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 
 import numpy as np
+import spacy
 import tensorflow as tf
 from scipy import sparse
 from sklearn.decomposition import PCA
@@ -18,6 +19,7 @@ WORDS, DIMENSIONS = 36_000, 112
 # Pretrained vectors put "north" beside "south", so the commonest words also get a random part.
 COMMONEST, RANDOM_DIMENSIONS = 500, 32
 LONGEST_ANSWER = 16
+NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
 def folded_words(texts):
@@ -34,7 +36,7 @@ def make_preprocessor(examples, noise):
     answers = folded_words([example["answer"] for example in examples])
     # The vocabulary's own answers are the words that cannot always be copied.
     untold = Counter(w for a, s in zip(answers, stories, strict=True) for w in set(a) - set(s))
-    said = [",", *sorted({*untold, *"one two three four five six seven eight nine ten".split()})]
+    said = [",", *sorted({*untold, *NUMBERS})]
     # Names and ids that the pretrained vectors lack stay unknown, as a user's will be.
     counts = Counter(itertools.chain(*stories))
     common = [word for word, _ in counts.most_common(COMMONEST) if word.isalpha()]
@@ -62,9 +64,29 @@ def make_preprocessor(examples, noise):
         has_phrases=True,
         has_unanswerable=True,
         event_odds=event_odds(vocabulary, events, noise),
+        stems=stems(vocabulary),
     )
     preprocessor.vectors = np.concatenate([table, own], 1).astype("float32")
     return preprocessor
+
+
+def stems(vocabulary):
+    """Returns the id of each word's dictionary form as a verb or else as a noun, by spaCy."""
+    pipeline = spacy.load(VECTORS, exclude=["vectors", "parser", "ner"])
+    lemmatizer = pipeline.get_pipe("lemmatizer")
+    listed = lemmatizer.lookups.get_table("lemma_index")
+    listed = {part: set(listed[part]) for part in ("verb", "noun")}
+    ids = {word.lower(): number for number, word in enumerate(vocabulary, 1)}
+
+    def stem(word):
+        for part in listed if word.islower() else ():  # "Williams" is no form of "William".
+            (token,) = spacy.tokens.Doc(pipeline.vocab, [word], pos=[part.upper()])
+            lemma = lemmatizer.rule_lemmatize(token)[0]
+            if lemma in listed[part] and lemma in ids and len(lemma) > 1:
+                return ids[lemma]
+        return ids[word.lower()]
+
+    return list(map(stem, vocabulary))
 
 
 def word_counts(vocabulary, sentences):

@@ -6,6 +6,7 @@ from keras import ops
 from keras_dmn import arguments, layers, limits
 from keras_dmn.answers.copies import CopiedAnswers, RunAnswers
 from keras_dmn.layers.base import Projection, small_initializer
+from keras_dmn.layers.word_stems import WordStems
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.models.wiring import Vocabulary, batch_inputs
 from keras_dmn.preprocessing.shapes import WORD_SHAPES
@@ -139,7 +140,9 @@ class LinkedDMN(MemoryNetwork):
         inputs = batch_inputs("shapes") if whole_names else batch_inputs()
         story, asked = inputs["story"], inputs["question"]
         is_fact = ops.any(story > 0, axis=-1)
-        matches = layers.WordMatching()(story, asked)
+        matches = same_words = layers.WordMatching()(story, asked)
+        if stems := getattr(preprocessor, "stems", ()):
+            matches = layers.WordMatching()(*map(WordStems(stems), (story, asked)))
         read = _words_in_context if whole_names else _words_alone
         question_words, words, is_word, places = read(embed, inputs, matches)
 
@@ -168,7 +171,7 @@ class LinkedDMN(MemoryNetwork):
             final, attention = remember(facts, question, roles, matches, mask=is_fact, **found)
         else:
             final, attention = memory(facts, question, mask=is_fact)
-        state = decode(drop(final), question, facts, attention, word_features, matches)
+        state = decode(drop(final), question, facts, attention, word_features, same_words)
         if supervise_gates:
             logits = layers.EvidenceScores(units // 2 + 1)(facts, final, attention, mask=is_fact)
             state |= {"evidence_logits": logits, "attention": attention}
@@ -200,6 +203,8 @@ class LinkedDMN(MemoryNetwork):
             extra_losses=[SupportLoss()] * supervise_gates,
             **kwargs,
         )
+        if whole_names:
+            self.input_spec = None  # Keras would refuse a batch before `call` could complete it.
 
     def call(self, inputs: dict[str, Any], training: bool | None = None) -> dict[str, Any]:
         """A batch of ids that does not say how its words were written can still be read."""

@@ -64,6 +64,11 @@ def model_path(source: str | os.PathLike[str]) -> Path:
         return path
     if (name := os.fspath(source).lower()) in _preset_names():
         return _PRESETS / name / MODEL_FILE
+    if (folder := typed_path(source)).is_dir():
+        raise ModelError(
+            f"{folder} has no {MODEL_FILE}. A run or a search writes one once it has finished an "
+            "epoch, so repeat its command if it was stopped before that."
+        )
     raise ModelError(
         f"{path} does not exist. Name a .keras file, a folder that train or tune wrote, "
         f"or a preset: {', '.join(_preset_names())}."

@@ -24,6 +24,8 @@ class Vocabulary(Protocol):
     splitting: str
     spelling: bool
     tagging: bool
+    whole_words: tuple[str, ...]
+    splits_hyphens: bool
     event_odds: tuple[float, ...]
 
     @property
@@ -34,7 +36,8 @@ class IdEncoder(Encoder):
     """Looks words up, for a model whose facts are sentences."""
 
     def __init__(self, vocabulary: Vocabulary, max_sentences: int | None) -> None:
-        reading = Reading(vocabulary.keep_punctuation, vocabulary.splitting)
+        convention = tokenizer.Convention(vocabulary.whole_words, vocabulary.splits_hyphens)
+        reading = Reading(vocabulary.keep_punctuation, vocabulary.splitting, convention=convention)
         super().__init__(reading, max_sentences, vocabulary.question)
         self._vocabulary = vocabulary
         self.resources = vocabulary.table

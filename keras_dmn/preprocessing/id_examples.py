@@ -17,6 +17,7 @@ from keras_dmn.preprocessing.batching import (
 
 # Answers up to this length share batches, or a label with a word more would get batches of its own.
 _LABEL_WORDS = 4
+_ORDINARY_ANSWER, _ORDINARY_QUESTION = 12, 32
 
 
 class IdExamples(EncodedExamples):
@@ -57,8 +58,18 @@ class IdExamples(EncodedExamples):
     def group(
         self, rows: np.ndarray, batch_size: int, rng: np.random.Generator | None = None
     ) -> list[np.ndarray]:
-        groups = group_by_length(self.stories.lengths[rows], self._widths[rows], batch_size, rng)
+        groups = group_by_length(
+            self.stories.lengths[rows], self._widths[rows], batch_size, rng, self._kinds(rows)
+        )
         return [rows[group] for group in groups]
+
+    def _kinds(self, rows: np.ndarray, ordinary_answer: int = _ORDINARY_ANSWER) -> np.ndarray:
+        """Keeps a long answer or question from padding a whole batch of short ones."""
+        sizes = [
+            self.answers.lengths[rows] / ordinary_answer,
+            self.questions.lengths[rows] / _ORDINARY_QUESTION,
+        ]
+        return np.array([1, 16]) @ np.ceil(np.log2(np.maximum(sizes, 1)))
 
 
 class WordFactExamples(IdExamples):
@@ -68,6 +79,5 @@ class WordFactExamples(IdExamples):
         self, rows: np.ndarray, batch_size: int, rng: np.random.Generator | None = None
     ) -> list[np.ndarray]:
         lengths = np.add.reduceat(self.sentences.lengths, self.stories.starts)[rows]
-        kinds = np.ceil(np.log2(np.maximum(self.answers.lengths[rows], _LABEL_WORDS)))
-        widths = np.full(len(rows), ORDINARY_WORDS)
+        widths, kinds = np.full(len(rows), ORDINARY_WORDS), self._kinds(rows, _LABEL_WORDS)
         return [rows[group] for group in group_by_length(lengths, widths, batch_size, rng, kinds)]

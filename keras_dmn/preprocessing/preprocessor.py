@@ -57,6 +57,11 @@ class Preprocessor:
         has_unanswerable: Whether some training examples have no answer.
         event_odds: A number for each word of `vocabulary`, or none. Their sum over a sentence is
             the log-odds that it tells an event. A model with a `shortlist` prefers such sentences.
+        stems: For each word of `vocabulary`, or for none, the id of the word that it is a form of,
+            or else its own. `LinkedDMN` links words that have the same stem.
+        whole_words: Words with marks inside that typed text keeps whole, such as "n't" and "u.s.".
+            A tagger learns them from the `words` of its training examples.
+        splits_hyphens: Whether typed text is also split at the hyphens within other words.
 
     Attributes:
         vectors: A pretrained vector for each word of `vocabulary`, if `from_data` was given
@@ -95,6 +100,9 @@ class Preprocessor:
         has_phrases: bool = False,
         has_unanswerable: bool = False,
         event_odds: Sequence[float] = (),
+        stems: Sequence[int] = (),
+        whole_words: Sequence[str] = (),
+        splits_hyphens: bool = False,
     ) -> None:
         self.vocabulary = tuple(vocabulary)
         if answer_words is None:
@@ -109,12 +117,14 @@ class Preprocessor:
         self.question, self.classes = question, classes
         self.splitting = arguments.one_of("splitting", splitting, RULES)
         self.has_phrases, self.has_unanswerable = has_phrases, has_unanswerable
-        self.event_odds = tuple(map(float, event_odds))
-        if len(self.event_odds) not in (0, len(self.vocabulary)):
-            raise ValueError(
-                f"`event_odds` must have a number for each of the {len(self.vocabulary)} words. "
-                f"Received: {len(self.event_odds)} numbers"
-            )
+        self.whole_words, self.splits_hyphens = tuple(whole_words), splits_hyphens
+        self.event_odds, self.stems = tuple(map(float, event_odds)), tuple(map(int, stems))
+        for name, values in {"event_odds": self.event_odds, "stems": self.stems}.items():
+            if len(values) not in (0, len(self.vocabulary)):
+                raise ValueError(
+                    f"`{name}` must have a number for each of the {len(self.vocabulary)} words. "
+                    f"Received: {len(values)} numbers"
+                )
         self.vectors: np.ndarray | None = None
         self.vector_coverage: float | None = None
 

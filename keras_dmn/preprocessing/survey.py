@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_dmn.data.chunks import Chunk
+from keras_dmn.preprocessing.word_rules import WordRules
 from keras_dmn.text import tokenizer
 
 # Past this many distinct words, the rarest are forgotten, so that a huge file needs no more memory.
@@ -28,6 +29,7 @@ class Survey:
         self._opening: Counter[str] = Counter()  # The first words of answers that are sentences.
         self._tight_before: Counter[str] = Counter()
         self._tight_after: Counter[str] = Counter()
+        self._word_rules = WordRules()
         self._questions: set[bytes] = set()
         self._examples = self._tagged = self._single = self._classes = 0
         self._phrases = self._unanswerable = 0
@@ -41,6 +43,9 @@ class Survey:
         self._in_answers.update(_count(words.answer.values))
         for counts in (self._in_texts, self._in_answers, self._opening):
             _forget_rarest(counts, max(_MOST_COUNTED, 4 * self._max_vocabulary))
+        if chunk.is_tagged.all():
+            given = chunk.columns["words"].values.to_list()
+            self._word_rules.add([word.decode(errors="replace") for word in row] for row in given)
         self._examples += len(chunk)
         self._unanswerable += int(np.sum(~chunk.columns["answerable"]))
         self._tagged += int(chunk.is_tagged.sum())
@@ -120,6 +125,8 @@ class Survey:
             "has_phrases": self._phrases > _SHARE_OF_PHRASES * self._examples,
             "has_unanswerable": self._unanswerable > 0,
         }
+        if config["tagging"] and keep_punctuation:  # Other tasks have been counted in our tokens.
+            config |= self._word_rules.result()
         return config, np.array([counts[key] for key in vocabulary]), counts.total()
 
     def _only_question(self) -> str | None:

@@ -4,9 +4,11 @@ Every function takes a vector of strings.
 """
 
 import functools
+import itertools
+import re
 import unicodedata
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -21,6 +23,9 @@ _RUN = rf"(?:\p{{N}}+(?:[.,]\p{{N}}+)+|{_LETTER})+"
 _TOKEN = rf"{_RUN}(?:[-_]{_RUN})*|\S{_MARK}*"
 _SPACE = r"[\p{Z}\p{Cc}\x{200B}]"
 _INVISIBLE = r"[\x{AD}\x{61C}\x{200E}\x{200F}\x{202A}-\x{202E}\x{2060}-\x{2069}\x{FEFF}]"
+_ADDRESS = r"[a-z]+://[^ ]*\w|\w[\w.%+-]*@\w(?:[\w.-]*\w)?|\w[\w-]+(?:\.[\w-]+)*\.[a-z]{3}"
+_ANY_ADDRESS = "name@example.com"
+_ALIKE = {"0": r"\pN+", "'": "['’]"}
 
 _CLOSERS = r"""["'\p{Pe}\p{Pf}]*"""
 _SENTENCE_ENDS = {
@@ -53,11 +58,48 @@ def sentences(texts: tf.Tensor) -> tf.RaggedTensor:
     return ragged.keep(pieces, tf.strings.length(pieces.values) > 0)
 
 
-def tokens(texts: tf.Tensor) -> tf.RaggedTensor:
+class Convention(NamedTuple):
+    """Where a corpus's words differ from our tokens."""
+
+    whole_words: tuple[str, ...] = ()  # As `form_of` gives them.
+    splits_hyphens: bool = False
+
+
+def tokens(texts: tf.Tensor, convention: Convention = Convention()) -> tf.RaggedTensor:  # noqa: B008
     """Splits each text into words and punctuation marks, as typed."""
     texts = tf.strings.regex_replace(texts, _INVISIBLE, "")
     texts = tf.strings.regex_replace(texts, _SPACE, " ")
-    return tf.strings.split(tf.strings.regex_replace(texts, _TOKEN, r" \0 "))
+    token = _TOKEN.replace("[-_]", "_") if convention.splits_hyphens else _TOKEN
+    if convention.whole_words:
+        longest_first = sorted(convention.whole_words, key=len, reverse=True)
+        whole = f"(?i:{'|'.join(map(_as_whole_word, longest_first))})"
+        # This goes first, because such a word may start inside a run of letters, as "n't" does.
+        texts, token = tf.strings.regex_replace(texts, whole, r" \0 "), f"{whole}|{token}"
+    return tf.strings.split(tf.strings.regex_replace(texts, token, r" \0 "))
+
+
+def form_of(word: str) -> str:
+    """Lets a word stand for its like: any number for another, and any address for another."""
+    if re.fullmatch(_ADDRESS, word.removesuffix("/"), re.IGNORECASE):
+        return _ANY_ADDRESS
+    return re.sub(r"(\W|_)\1+", r"\1\1", re.sub(r"\d+", "0", word.lower()))
+
+
+def _as_whole_word(form: str) -> str:
+    if form == _ANY_ADDRESS:
+        return rf"\b(?:{_ADDRESS})(?:/|\b)"
+    runs = ((mark, len(list(run))) for mark, run in itertools.groupby(form))
+    pattern = "".join(
+        _ALIKE.get(mark, re.escape(mark)) * count + "+" * (count > 1 and not mark.isalnum())
+        for mark, count in runs
+    )
+    first, last = (end.isascii() and end.isalnum() for end in (form[0], form[-1]))
+    # Only a short ending may be cut off a word, or "no." would be found in "casino.".
+    is_ending = last and form[0].isalpha() and form[1:2] in "'’"
+    before = (
+        r"\b" * (not is_ending) if first else r"\B" * (form[1:2] == "0")
+    )  # ".5" is not in "4.5".
+    return before + pattern + (r"\b" if last else r"\B" * first)
 
 
 @once_for_each_distinct

@@ -20,6 +20,7 @@ class Reading(NamedTuple):
     keep_punctuation: bool = False  # Whether a story's punctuation marks are words.
     splitting: str = "plain"  # The name of the rule by which a text becomes sentences.
     limits: StoryLimits = limits.STORIES
+    convention: tokenizer.Convention = tokenizer.Convention()  # It applies where marks are kept.
 
 
 class Words(NamedTuple):
@@ -103,7 +104,8 @@ def split_words(
         found = tokenizer.words(tf.concat([story.values, question], 0))
         question_words = tf.gather(found, sentence_total + tf.range(count))
     else:
-        found, question_words = tokenizer.tokens(story.values), tokenizer.words(question)
+        found = tokenizer.tokens(story.values, reading.convention)
+        question_words = tokenizer.words(question)
     if given is not None:
         annotated, faults = annotate(story.values, given, keep_punctuation)
         found = annotated.words

@@ -83,7 +83,10 @@ def merged(
     for key, spelling in old_words + new_words:
         spellings.setdefault(key, spelling)
     odds = dict(zip((key for key, _ in old_words), old.event_odds, strict=False))
+    ids = {key: number for number, key in enumerate(spellings, 1)}
+    stems = {key: old_words[n - 1][0] for (key, _), n in zip(old_words, old.stems, strict=False)}
     changes = {
+        "stems": [ids[stems.get(key, key)] for key in spellings] if stems else [],
         "has_unanswerable": old.has_unanswerable or new.has_unanswerable,
         "event_odds": [odds.get(key, 0.0) for key in spellings] if odds else [],
         "vocabulary": list(spellings.values()),

@@ -72,6 +72,17 @@ CASES = [
         [VECTOR, VECTOR, FACTS, ATTENTION, WORDS, MATCHES],
         None,
     ),
+    (layers.WordTraits, {"shape_count": 4}, [STORY, MATCHES], None),
+    (layers.WordContext, {"units": 3}, [WORDS], IS_WORD),
+    (layers.MissingWords, {"channels": 4}, [FACTS, ASKED, MATCHES], None),
+    (layers.Antecedents, {"reach": 2}, [FACTS], IS_FACT),
+    (layers.EvidenceScores, {"units": 4}, [FACTS, VECTOR, ATTENTION], IS_FACT),
+    (
+        layers.RunDecoder,
+        {"vocabulary_size": 5, "max_words": 2, "declines": True},
+        [VECTOR, VECTOR, FACTS, ATTENTION, WORDS, MATCHES],
+        None,
+    ),
     (layers.TermRarity, {"buckets": 10}, [STORY], None),
     (
         layers.EvidenceMemory,

@@ -1,7 +1,11 @@
-"""Times reading a long text and asking about it, against the same reader going over all of it."""
+"""Times reading a long text and asking about it, and then the same for ten times the text.
+
+A model that has a pretrained reader is compared with that reader going over the whole text.
+"""
 
 import argparse
 import ctypes
+import itertools
 import json
 import resource
 import time
@@ -13,19 +17,20 @@ from keras_dmn_cli import environment
 
 environment.tune_for_small_models()
 
-WORDS = 50_000
 QUESTION = "Where did the captain hide the money before he left the house?"
 
 
 def text_of(folder, words):
-    """Returns the first `words` words of a folder of books, with their own lines and paragraphs."""
-    books = (path.read_text("utf-8-sig") for path in sorted(folder.rglob("*.txt")))
+    """Returns the first `words` words of a folder of books, which repeat if they have too few."""
+    books = [path.read_text("utf-8-sig") for path in sorted(folder.rglob("*.txt"))]
     kept, count = [], 0
-    for line in (line for book in books for line in book.splitlines(keepends=True)):
+    for line in (
+        line for book in itertools.cycle(books) for line in book.splitlines(keepends=True)
+    ):
         kept.append(line)
         if (count := count + len(line.split())) >= words:
             return "".join(kept)
-    raise SystemExit(f"{folder} has only {count} words.")
+    raise SystemExit(f"{folder} has no books.")
 
 
 def megabytes():
@@ -41,7 +46,7 @@ def measure(model, text):
     return {
         "sentences": len(story.sentences),
         "megabytes": round(grown_by),
-        "reading_seconds": median_seconds(lambda: model.read(text), 5),
+        "reading_seconds": median_seconds(lambda: model.read(text), 3),
         "question_seconds": median_seconds(lambda: story.answer(QUESTION), 5),
         "extending_seconds": median_seconds(lambda: story.extend("He left at dawn."), 5),
     }
@@ -61,20 +66,23 @@ def reader_alone_seconds(model, text):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("books", type=Path, help="a folder of .txt files with 500,000 words")
+    parser.add_argument("books", type=Path, help="a folder of .txt files")
     parser.add_argument("--model", default="prose-en", help="default: %(default)s")
-    parser.add_argument("--words", type=int, help="measure only this length, in this process")
+    parser.add_argument("--words", type=int, default=50_000, help="default: %(default)s")
+    parser.add_argument("--times", type=int, help="measure only this multiple, in this process")
     arguments = parser.parse_args()
-    if arguments.words is None:
-        for words in (WORDS, 10 * WORDS):
-            flags = [arguments.books, "--model", arguments.model, "--words", words]
-            print(json.dumps({"words": words} | in_new_process(__file__, *flags)), flush=True)
+    if arguments.times is None:
+        for times in (1, 10):
+            flags = ["--model", arguments.model, "--words", arguments.words, "--times", times]
+            figures = in_new_process(__file__, arguments.books, *flags)
+            print(json.dumps({"words": times * arguments.words} | figures), flush=True)
         return
     import keras_dmn
 
-    model, text = keras_dmn.load_model(arguments.model), text_of(arguments.books, arguments.words)
+    model = keras_dmn.load_model(arguments.model)
+    text = text_of(arguments.books, arguments.times * arguments.words)
     figures = measure(model, text)
-    if arguments.words == WORDS:
+    if arguments.times == 1 and model.get_config().get("reader"):
         figures["reader_alone_seconds"] = reader_alone_seconds(model, text)
     print(json.dumps({name: round(value, 3) for name, value in figures.items()}))
 

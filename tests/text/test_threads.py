@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from keras_dmn.text import threads
+
+WENT, TOOK, DROPPED, KEY, WHERE = range(5)
+PEOPLE, PLACES, THINGS = range(100, 140), range(200, 230), range(300, 400)
+
+
+def shortlist(story, asked, is_event=None):
+    is_event = np.ones(len(story)) if is_event is None else is_event
+    keys, asked = tf.ragged.constant(story, tf.int64), tf.constant(asked, tf.int64)
+    return threads.shortlist(keys, asked, tf.constant(is_event, tf.float32), 48).numpy().tolist()
+
+
+def busy_log(rng, count):
+    verbs = rng.choice([WENT, WENT, TOOK], count)
+    return [[rng.choice(PEOPLE), v, rng.choice(PLACES if v == WENT else THINGS)] for v in verbs]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_it_finds_where_a_things_holder_was_when_it_was_put_down(seed):
+    story = busy_log(rng := np.random.default_rng(seed), 4000)
+    holder, moment = PEOPLE[0], int(rng.integers(1000, 3000))
+    story[moment - 500], story[moment] = [holder, TOOK, KEY], [holder, DROPPED, KEY]
+    moves = [n for n, sentence in enumerate(story) if sentence[:2] == [holder, WENT]]
+    chosen = shortlist(story, [WHERE, KEY])
+    assert chosen == sorted(set(chosen)) and len(chosen) == 48
+    assert {moment, max(n for n in moves if n < moment), moves[-1]} <= set(chosen)
+
+
+def test_an_event_is_found_behind_hundreds_of_mentions_that_are_none():
+    story = [[PEOPLE[0], WENT, PLACES[0]]] + [[PEOPLE[n % 3], 1000 + n] for n in range(900)]
+    assert 0 not in shortlist(story, [WHERE, PEOPLE[0]])
+    assert 0 in shortlist(story, [WHERE, PEOPLE[0]], [1] + [0] * 900)
+
+
+def test_the_sentence_after_a_mention_comes_too_and_a_stranger_gets_the_latest():
+    story = busy_log(np.random.default_rng(0), 1000)
+    story[300:302] = [[KEY, 900], [901, 902]]
+    assert {300, 301} <= set(shortlist(story, [WHERE, KEY]))
+    assert set(range(985, 1000)) <= set(shortlist(story, [WHERE, 999]))
