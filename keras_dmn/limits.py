@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 MAX_LINE_CHARACTERS = 10_000_000
 MAX_JSON_BYTES = 2_000_000_000  # For a file that is one JSON document, which is read whole.
+# A compressed file may unpack to so many times its size, or else to so many bytes.
+MAX_UNPACKED_RATIO, FREELY_UNPACKED_BYTES = 200, 50_000_000
 MAX_TEXT_BYTES = 1_000_000
 MAX_STORY_SENTENCES = 10_000
 MAX_SENTENCE_WORDS = 500

@@ -18,6 +18,10 @@ MODEL_OPTIONS = (
     *("reader", "passage_tokens", "freeze_memory", "lora_rank", "adapted_blocks"),
     *("whole_names", "learn_to_decline", "pronouns", "shortlist"),
 )
+FORMATS = (
+    *("babi", "conllu", "csv", "json", "jsonl", "pairs"),
+    *("parquet", "trees", "triples", "tsv", "xlsx"),
+)
 
 _DATA_HELP = "a file of examples, or a name such as babi/en-10k_qa2 or babi/en_all"
 _PARSER_HELP = "the spaCy pipeline that gives trees, by name or folder"
@@ -153,8 +157,10 @@ def _add_file_arguments(parser: argparse.ArgumentParser) -> None:
         "--columns",
         metavar="FIELD=NAME,...",
         type=values.columns,
-        help="as in story=text,answer=label, or story=1,answer=2 for a table with no header",
+        help="as in story=text,answer=label, or story=1,answer=2 for a table with no header; "
+        "weight=NAME weighs the examples in training",
     )
+    add("--format", choices=FORMATS, help="default: by a file's suffix, or else by how it begins")
     add("--question", metavar="TEXT", help="the question of the examples that have none")
     add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
     add(

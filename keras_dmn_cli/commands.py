@@ -13,6 +13,7 @@ import tensorflow as tf
 import keras_dmn
 from keras_dmn.data import simulator
 from keras_dmn.data.loading import load_joined
+from keras_dmn.data.readers.packing import opened
 from keras_dmn.data.readers.source import ReadOptions
 from keras_dmn.data.readers.story_file import read_story
 from keras_dmn.explain.figures import picture_path
@@ -166,7 +167,7 @@ def _story_text(arguments: Namespace) -> str | None:
     options = ReadOptions(encoding=arguments.encoding)
     if arguments.story_file == "-":
         return read_story(sys.stdin.buffer, "standard input", options)
-    with typed_path(arguments.story_file).open("rb") as file:
+    with opened(typed_path(arguments.story_file)) as file:
         return read_story(file, arguments.story_file, options)
 
 
@@ -208,4 +209,5 @@ def _read_options(arguments: Namespace, model: keras_dmn.MemoryNetwork) -> ReadO
         arguments.question or model.make_encoder().question,
         arguments.encoding,
         arguments.classes or getattr(model.preprocessor, "classes", None),
+        arguments.format,
     )

@@ -12,13 +12,14 @@ import tensorflow_datasets as tfds
 
 from keras_dmn.data import readers
 from keras_dmn.data.chunks import checked, chunks
+from keras_dmn.data.in_memory import numbered_records
 from keras_dmn.data.joining import joinable
+from keras_dmn.data.readers.packing import unpacked_name
 from keras_dmn.data.readers.source import ReadOptions, Source
 from keras_dmn.data.splitting import split_by_story
 from keras_dmn.data.tables import (
     Examples,
     fields_in_use,
-    numbered_records,
     record_tables,
     tables,
     to_dataset,
@@ -37,6 +38,7 @@ def load(
     columns: Mapping[str, str | int] | None = None,
     question: str | None = None,
     encoding: str | None = None,
+    format: str | None = None,
     classes: int | None = None,
     phrases: bool | None = None,
     require_answers: bool = False,
@@ -44,9 +46,10 @@ def load(
     """Loads examples from a file, a TFDS name, a pandas frame or a list of dicts.
 
     A file may be JSON (which includes the formats of SQuAD and HotpotQA), JSON Lines, CSV, TSV,
-    bAbI text, CoNLL-U, sentiment trees or sentence pairs. The whole file is checked before this
-    function returns, so a mistake in it cannot stop a training run halfway. After that, the file is
-    read again each time that the dataset is used.
+    bAbI text, CoNLL-U, sentiment trees or sentence pairs, each of which may end in `.gz`. Parquet
+    and Excel files need the extra `tables`. The whole file is checked before this function returns,
+    so a mistake in it cannot stop a training run halfway. After that, the file is read again each
+    time that the dataset is used.
 
     Args:
         source: The path of a file, the name of a bAbI dataset such as `"babi/en-10k_qa2"`, a pandas
@@ -57,9 +60,13 @@ def load(
             No story is in both parts.
         columns: The source's own names for the fields. For example, `{"story": "text"}` reads the
             story from the column "text". For a file without a header, give the columns' numbers,
-            counted from 1. A frame's columns always go by their labels.
+            counted from 1. A frame's columns always go by their labels. `{"weight": NAME}` names a
+            column that says how much each example counts in the loss.
         question: The question to use for every example that has none of its own.
         encoding: The encoding of the file, such as `"cp1252"`. The default is UTF-8.
+        format: The file's format, where its name and its first lines leave that open. It is one of
+            `"babi"`, `"conllu"`, `"csv"`, `"json"`, `"jsonl"`, `"pairs"`, `"parquet"`, `"trees"`,
+            `"triples"`, `"tsv"` and `"xlsx"`.
         classes: The number of classes for sentiment trees. It is 5 by default. With 2, the neutral
             sentences are left out.
         phrases: Whether sentiment trees give their labelled phrases as well as their whole
@@ -71,7 +78,7 @@ def load(
         the keys `story` (a vector of sentences), `question`, `answer`, `supporting` and `task`. It
         also has each of these keys if some example has a value for it: `story_text` (the story as
         it was typed), `answerable`, `other_answers`, `answer_start`, `sentence_headings`,
-        `sentence_paragraphs`, `sentiment_classes`, `words`, `heads` and `tags`.
+        `sentence_paragraphs`, `sentiment_classes`, `sample_weight`, `words`, `heads` and `tags`.
 
     Raises:
         DataError: If the source cannot be used. The message names the file, the line or the
@@ -91,7 +98,7 @@ def load(
         print(example["story"], example["answer"])
     ```
     """
-    options = ReadOptions(columns, question, encoding, classes)
+    options = ReadOptions(columns, question, encoding, classes, format)
     is_named = isinstance(source, str | os.PathLike)
     if is_named and is_tfds_name(source):
         return joinable(_load_babi(os.fspath(source), split or "train"))
@@ -106,10 +113,14 @@ def load(
     if split:
         examples = _split(examples, source if is_named else "the examples")[split == "validation"]
 
-    size, in_use = 0, set()
+    size, in_use, held = 0, set(), []
     for chunk in chunks(examples, require_answers):
         size += len(chunk)
         in_use |= fields_in_use(chunk)
+        if not is_named:  # These are in memory anyway, and need no second check.
+            held.append(chunk.columns)
+    if held:
+        return joinable(to_dataset(lambda: held, size, in_use))
     return joinable(to_dataset(lambda: (c.columns for c in chunks(examples)), size, in_use))
 
 
@@ -192,8 +203,9 @@ def _sources(files: Sequence[Any], options: ReadOptions, with_parts: bool) -> li
             raise DataError(f"{path} is neither a file nor a known dataset.{hint}")
         if not path.is_file():
             raise DataError(f"{path} is not a regular file. Name a file of examples.")
-    stems = collections.Counter(path.stem for path in paths)
-    tasks = [path.stem if stems[path.stem] == 1 else str(path) for path in paths]
+    stems = [unpacked_name(path).stem for path in paths]
+    counts = collections.Counter(stems)
+    tasks = [s if counts[s] == 1 else str(path) for s, path in zip(stems, paths, strict=True)]
     sources = [Source(*pair, options, with_parts) for pair in zip(paths, tasks, strict=True)]
     return readers.with_own_options(sources)
 

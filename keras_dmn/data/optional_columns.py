@@ -17,8 +17,15 @@ SPECS = {
     "sentence_headings": tf.RaggedTensorSpec([None, None], tf.string),
     "sentence_paragraphs": tf.RaggedTensorSpec([None, None], tf.int32),
     "sentiment_classes": tf.TensorSpec([None], tf.int32),
+    "sample_weight": tf.TensorSpec([None], tf.float32),
 }
-_PER_EXAMPLE = {"story_text": b"", "answerable": True, "answer_start": -1, "sentiment_classes": 0}
+_PER_EXAMPLE = {
+    "story_text": b"",
+    "answerable": True,
+    "answer_start": -1,
+    "sentiment_classes": 0,
+    "sample_weight": 1.0,
+}
 _NO_WORDS = r"[\p{P}\p{M}\p{Z}\p{C}]*"
 
 
@@ -57,7 +64,8 @@ def are_in_form(batch: Mapping[str, Any]) -> bool:
             return False
         if name in PER_SENTENCE and not _have_equal_rows(column, batch["story"]):
             return False
-    return True
+    weights = np.asarray(batch.get("sample_weight", 1.0))
+    return bool(np.all((weights >= 0) & np.isfinite(weights)))
 
 
 def completed(columns: dict[str, Any], is_split_here: bool) -> dict[str, Any]:

@@ -3,7 +3,16 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from keras_dmn.data.values import LISTS, as_numbers, as_text, as_truth, check_size, whole_number
+from keras_dmn.data.values import (
+    LISTS,
+    as_numbers,
+    as_text,
+    as_truth,
+    as_weight,
+    check_size,
+    is_missing,
+    whole_number,
+)
 from keras_dmn.errors import DataError
 
 PER_SENTENCE = {"sentence_headings": b"", "sentence_paragraphs": 0}  # With their defaults.
@@ -21,7 +30,7 @@ def _story_text(value: Any, name: str) -> bytes:
 def _texts(value: Any, name: str) -> list[bytes]:
     items = value if isinstance(value, LISTS) else [value]
     texts = [
-        b"" if item is None else as_text(item, f"an entry of {name}").strip() for item in items
+        b"" if is_missing(item) else as_text(item, f"an entry of {name}").strip() for item in items
     ]
     check_size(sum(map(len, texts)), name)
     return texts
@@ -35,6 +44,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "sentence_headings": _texts,
     "sentence_paragraphs": lambda value, name: as_numbers(value, name, "paragraph numbers"),
     "sentiment_classes": lambda value, _: whole_number(value) or 0,
+    "sample_weight": as_weight,
 }
 OPTIONAL_FIELDS = tuple(_READERS)
 
@@ -52,7 +62,4 @@ def read_optional(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _is_blank(value: Any) -> bool:
-    """An empty cell is an empty text in a file, and NaN once it has been through a frame."""
-    if isinstance(value, str | bytes):
-        return not value.strip()
-    return isinstance(value, float) and value != value
+    return isinstance(value, str | bytes) and not value.strip()

@@ -7,7 +7,15 @@ from typing import Any
 
 from keras_dmn import limits
 from keras_dmn.data.optional_fields import OPTIONAL_FIELDS, read_optional
-from keras_dmn.data.values import LISTS, as_numbers, as_text, check_size, whole_number
+from keras_dmn.data.values import (
+    LISTS,
+    as_numbers,
+    as_plain,
+    as_text,
+    check_size,
+    is_missing,
+    whole_number,
+)
 from keras_dmn.errors import DataError
 
 ANNOTATIONS = ("words", "heads", "tags")
@@ -35,6 +43,7 @@ class Record:
     sentence_headings: Sequence[bytes] = ()  # One for each sentence, or none at all.
     sentence_paragraphs: Sequence[int] = ()  # The same.
     sentiment_classes: int = 0  # How many classes its sentiment tree was read with.
+    sample_weight: float = 1.0
 
     @property
     def is_text(self) -> bool:
@@ -123,21 +132,24 @@ def _fields(example: Any, question: str | None, columns: Mapping[str, str]) -> d
         raise DataError(
             f'an example must have the keys "story" and "question". Received: {example!r:.60}'
         )
+    weights = columns.get("sample_weight")
+    if weights and not any(field_of(key, columns) == "sample_weight" for key in example):
+        raise DataError(f'the example has no weight "{weights}". It has {list(example)!r:.200}.')
     fields: dict[str, Any] = {}
     for key, value in example.items():
         if (name := field_of(key, columns)) in fields:
             raise DataError(f'the key "{name}" appears twice.')
-        if name and value is not None:
+        if name and not is_missing(value := as_plain(value)):
             fields[name] = value
     if "story" not in fields and "words" not in fields:
-        key = stand_in_for_story((k for k, v in example.items() if v is not None), columns)
+        key = stand_in_for_story((k for k, v in example.items() if not is_missing(v)), columns)
         if key is not None:
-            fields["story"] = example[key]
+            fields["story"] = as_plain(example[key])
     if question is not None:
         fields.setdefault("question", question)
     for name in ("words" if "words" in fields else "story", "question"):
         if name not in fields:
-            keys = [key for key, value in example.items() if value is not None]
+            keys = [key for key, value in example.items() if not is_missing(value)]
             raise DataError(
                 f'the example has no "{columns.get(name, name)}". It has values for {keys!r:.200}.'
             )
@@ -146,7 +158,7 @@ def _fields(example: Any, question: str | None, columns: Mapping[str, str]) -> d
 
 def as_story(value: Any, limit: int = limits.MAX_TEXT_BYTES) -> bytes | list[bytes]:
     """Checks a text, or a list of sentences, of at most `limit` bytes."""
-    if not isinstance(value, LISTS):
+    if not isinstance(value := as_plain(value), LISTS):
         return as_text(value, "the story", limit)
     sentences = [as_text(sentence, "a sentence of the story", limit) for sentence in value]
     check_size(sum(map(len, sentences)), "the story", limit)

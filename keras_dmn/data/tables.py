@@ -4,8 +4,7 @@ A TensorFlow op costs about as much for a thousand examples as for one, so every
 works a table at a time.
 """
 
-import operator
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,16 +13,11 @@ import tensorflow as tf
 
 from keras_dmn import limits
 from keras_dmn.data import optional_columns
+from keras_dmn.data.datasets import is_endless, single_examples
+from keras_dmn.data.in_memory import numbered_records
 from keras_dmn.data.optional_fields import PER_SENTENCE, WAY_ROUND
 from keras_dmn.data.prefetching import prefetched
-from keras_dmn.data.records import (
-    ANNOTATIONS,
-    BASIC_FIELDS,
-    FIELDS,
-    Record,
-    stand_in_for_story,
-    to_record,
-)
+from keras_dmn.data.records import ANNOTATIONS, BASIC_FIELDS, Record
 from keras_dmn.errors import DataError
 from keras_dmn.text import tokenizer
 
@@ -68,7 +62,7 @@ class Examples:
 
 
 def tables(examples: Any, question: str | None = None) -> Iterable[Table]:
-    """Reads a dataset, a frame, a sequence of dicts or a dict of columns, in order.
+    """Reads a dataset, a frame, a sequence of dicts, a dict of columns or `(x, y)`, in order.
 
     `question` is for examples that have none.
     """
@@ -125,7 +119,7 @@ def _optional(
     records: Sequence[Record], stories: list[Any], story: tf.RaggedTensor
 ) -> dict[str, Any]:
     columns = optional_columns.defaults(story)
-    for name in ("answerable", "sentiment_classes"):
+    for name in ("answerable", "sentiment_classes", "sample_weight"):
         columns[name] = tf.constant([getattr(record, name) for record in records])
     columns["other_answers"] = _ragged([record.other_answers for record in records], tf.string)
     for name, default in PER_SENTENCE.items():
@@ -158,50 +152,37 @@ def _ragged(rows: list[Any], dtype: tf.DType) -> tf.RaggedTensor:
     return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
 
 
-def numbered_records(
-    examples: Any, question: str | None, columns: Mapping[str, str] | None = None, first: int = 1
-) -> Iterator[Record]:
-    if hasattr(examples, "notna"):  # A pandas frame.
-        examples = examples.dropna(how="all").convert_dtypes().astype(object)
-        examples = examples.where(examples.notna(), None).to_dict("records")
-    if isinstance(examples, Mapping):
-        if any(isinstance(column, str | bytes) for column in examples.values()):
-            examples = [examples]
-        else:
-            lengths = {name: operator.length_hint(c, -1) for name, c in examples.items()}
-            if len({*lengths.values()}) > 1 or -1 in lengths.values():
-                raise DataError(f"a dict's columns must be lists of one length. Found: {lengths}")
-            rows = zip(*examples.values(), strict=True)
-            examples = [dict(zip(examples, row, strict=True)) for row in rows]
-    if isinstance(examples, str | bytes) or not isinstance(examples, Iterable):
-        raise DataError(
-            "examples must be a dataset from `keras_dmn.load` or `tfds.load`, a frame or a list of "
-            f"dicts. Received: {examples!r:.60}"
-        )
-    for number, example in enumerate(examples, first):
-        yield to_record(example, f"example {number}", "", question, columns)
+def first_examples(examples: Any, count: int, question: str | None) -> Any:
+    """Returns at most `count` examples, also of a dataset that never ends."""
+    if isinstance(examples, tf.data.Dataset):
+        return single_examples(examples, question).take(count)
+
+    def read() -> Iterator[Table]:
+        left = count
+        for table in tables(examples, question):
+            yield table if len(table) <= left else table.take(np.arange(left))
+            if (left := left - len(table)) <= 0:
+                return
+
+    return Examples(read)
 
 
 def _dataset_tables(dataset: tf.data.Dataset, question: str | None) -> Iterator[Table]:
-    spec = dataset.element_spec
-    if isinstance(spec, Mapping) and "question" not in spec and question is not None:
-        dataset = dataset.map(lambda example: example | {"question": question})
-        spec = dataset.element_spec
-    lacks_story = isinstance(spec, Mapping) and not {"story", "words"} & {*spec}
-    if lacks_story and (key := stand_in_for_story(spec, {})):
-        dataset = dataset.map(lambda example: example | {"story": example[key]})
-        spec = dataset.element_spec
-    if not isinstance(spec, Mapping) or "question" not in spec or not {"story", "words"} & {*spec}:
-        raise DataError(f'a dataset must yield dicts with "story" and "question". Received: {spec}')
-    if spec["question"].shape.rank == 1:
-        dataset = dataset.unbatch()
-    if set(spec) - set(FIELDS):
-        dataset = dataset.map(lambda example: {k: v for k, v in example.items() if k in FIELDS})
+    if is_endless(dataset):
+        raise DataError(
+            "the dataset never ends. Leave `repeat()` out. `fit`, `evaluate` and `predict` also "
+            "take it with `steps_per_epoch`, `validation_steps` or `steps`."
+        )
+    dataset = single_examples(dataset, question)
+    # Annotations come in many shapes, and a float may be NaN. Records sort those out.
+    needs_records = any(
+        name in ANNOTATIONS or (name in BASIC_FIELDS and spec.dtype.is_floating)
+        for name, spec in dataset.element_spec.items()
+    )
     seen = 0
     for batch in prefetched(dataset.ragged_batch(_TABLE_EXAMPLES), 1):
         count = len(batch["question"])
-        # Annotations come in many shapes. Records sort those out, and say what is wrong.
-        if set(batch) & set(ANNOTATIONS) or not optional_columns.are_in_form(batch):
+        if needs_records or not optional_columns.are_in_form(batch):
             lists = {name: _to_list(column) for name, column in batch.items()}
             yield to_table(list(numbered_records(lists, None, first=seen + 1)))
         else:
@@ -210,8 +191,10 @@ def _dataset_tables(dataset: tf.data.Dataset, question: str | None) -> Iterator[
         seen += count
 
 
-def _to_list(column: Any) -> list[Any]:
-    return column.to_list() if isinstance(column, tf.RaggedTensor) else column.numpy().tolist()
+def _to_list(column: Any) -> Any:
+    if isinstance(column, tf.RaggedTensor):
+        return column.to_list()
+    return column.numpy() if column.dtype.is_floating else column.numpy().tolist()
 
 
 def _complete(batch: dict[str, Any], count: int) -> dict[str, Any]:

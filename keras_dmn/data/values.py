@@ -1,5 +1,7 @@
 """Reads one value of an example, in any of the ways that files, frames and tensors give it."""
 
+import datetime
+import math
 from numbers import Number
 from typing import Any
 
@@ -12,7 +14,54 @@ LISTS = (list, tuple, np.ndarray)
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
+def is_missing(value: Any) -> bool:
+    """Whether it is `None`, NaN, or one of pandas's own marks for an empty cell."""
+    if isinstance(value, str | bytes | list):
+        return False
+    if isinstance(value, Number):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def as_plain(value: Any) -> Any:
+    """Takes the entries out of a tensor, a pandas Series or an array that has no axis."""
+    if isinstance(value, str | bytes | list):
+        return value
+    if hasattr(value, "array"):
+        return list(value.array)
+    if hasattr(value, "numpy"):
+        return value.numpy()
+    if isinstance(value, np.ndarray):
+        return value[()]
+    return value.tolist() if hasattr(value, "tolist") and np.ndim(value) == 1 else value
+
+
+def as_cell(value: Any) -> Any:
+    """Undoes what a typed column did to a value. Beside a gap or a fraction, 3 is stored as 3.0."""
+    if is_missing(value):
+        return None
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 2**53:
+        return int(value)
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return str(value).removesuffix(" 00:00:00")
+    return value
+
+
+def as_weight(value: Any, name: str) -> float:
+    try:
+        weight = math.nan if isinstance(value, LISTS) else float(value)
+    except (TypeError, ValueError):
+        weight = math.nan
+    if not 0 <= weight <= float(np.finfo("float32").max):
+        raise DataError(
+            f"{name} must be one number that is not negative, such as 0.5. Received: {value!r:.60}"
+        )
+    return weight
+
+
 def as_text(value: Any, name: str, limit: int = limits.MAX_TEXT_BYTES) -> bytes:
+    if is_missing(value):
+        raise DataError(f"{name} must be text, and is missing. Received: {value!r}")
     if isinstance(value, Number | np.bool_):
         value = str(value).lower()
     if isinstance(value, str):

@@ -48,6 +48,7 @@ class RunSettings:
     embeddings: str | None = None
     keep_punctuation: bool | None = None
     splitting: str | None = None
+    format: str | None = None
 
     @property
     def model_class(self) -> Any:
@@ -55,7 +56,7 @@ class RunSettings:
 
     @property
     def read_options(self) -> ReadOptions:
-        return ReadOptions(self.columns, self.question, self.encoding, self.classes)
+        return ReadOptions(self.columns, self.question, self.encoding, self.classes, self.format)
 
     @property
     def preprocessor_options(self) -> dict[str, Any]:
@@ -103,7 +104,9 @@ class RunSettings:
         for source, path in paths.items():
             with typed_path(path).open("rb") as file:
                 checksums[source] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-        return dataclasses.asdict(self) | {"file_checksums": checksums}
+        # A run from before `--format` may need one of these to read its file as it did.
+        named = None if self.format in ("csv", "pairs", "tsv") else self.format
+        return dataclasses.asdict(self) | {"format": named, "file_checksums": checksums}
 
     def starting_model(self) -> MemoryNetwork:
         """Opens the model that `start_from` names, with its reader from where `reader` says."""

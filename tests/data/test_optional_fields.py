@@ -20,6 +20,7 @@ EXAMPLES = [
         "story": ["One.", "...", "Two."],
         "sentence_headings": ["A", "B", "C"],
         "sentence_paragraphs": [0, 1, 2],
+        "sample_weight": 0.5,
     },
 ]
 EXPECTED = {
@@ -30,6 +31,7 @@ EXPECTED = {
     "sentence_headings": [[b""] * 3, [b""], [b"A", b"C"]],
     "sentence_paragraphs": [[0] * 3, [0], [0, 2]],
     "sentiment_classes": [0] * 3,
+    "sample_weight": [1, 1, 0.5],
 }
 
 

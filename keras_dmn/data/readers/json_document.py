@@ -7,6 +7,7 @@ from typing import Any
 from keras_dmn import limits
 from keras_dmn.data.readers.json_lines import DECODER, read_json_lines
 from keras_dmn.data.readers.json_shapes import records_in, records_in_list
+from keras_dmn.data.readers.packing import unpacked_size
 from keras_dmn.data.readers.source import Source
 from keras_dmn.data.records import Record
 from keras_dmn.errors import DataError
@@ -30,7 +31,7 @@ def _is_json_lines(source: Source) -> bool:
 
 
 def _document(source: Source) -> Any:
-    if source.path.is_file() and (size := source.path.stat().st_size) > limits.MAX_JSON_BYTES:
+    if source.path.is_file() and (size := unpacked_size(source.path)) > limits.MAX_JSON_BYTES:
         raise DataError(
             f"{source.path} has {size} bytes, and the limit for one JSON document is "
             f"{limits.MAX_JSON_BYTES}. JSON Lines, with an example on each line, may be any size."

@@ -2,6 +2,7 @@
 
 import codecs
 import functools
+import io
 import itertools
 import logging
 from collections.abc import Iterator, Mapping
@@ -11,6 +12,7 @@ from typing import Any
 
 from keras_dmn import arguments, limits
 from keras_dmn.data.optional_fields import OPTIONAL_FIELDS
+from keras_dmn.data.readers import packing
 from keras_dmn.data.records import FIELDS, Record, to_record
 from keras_dmn.errors import DataError
 
@@ -23,6 +25,7 @@ class ReadOptions:
     question: str | None = None
     encoding: str | None = None
     classes: int | None = None
+    format: str | None = None
 
     def __post_init__(self) -> None:
         arguments.one_of("classes", self.classes, [None, 2, 5])
@@ -40,6 +43,9 @@ class ReadOptions:
 def _field_and_column(first: object, second: object) -> tuple[str, str]:
     name, column = (str(side).strip().lower() for side in (first, second))
     if name not in FIELDS and column not in FIELDS:
+        # Only here does "weight" name a field, because a table's own may be in kilograms.
+        if "weight" in (name, column):
+            return "sample_weight", column if name == "weight" else name
         raise DataError(f"{first}={second} names none of the fields {', '.join(FIELDS)}.")
     # Either side may name the field. In "story_text=story" it is the story, as in "text=story".
     is_reversed = name in OPTIONAL_FIELDS and column in FIELDS and column not in OPTIONAL_FIELDS
@@ -55,6 +61,10 @@ class Source:
     options: ReadOptions
     with_parts: bool = False
 
+    @property
+    def suffix(self) -> str:
+        return packing.unpacked_name(self.path).suffix.lower()
+
     def place(self, line_number: int) -> str:
         return f"{self.path}, line {line_number}"
 
@@ -67,16 +77,21 @@ class Source:
         """Tells the user something about the file, once however often it is read."""
         _say_once(self.path.absolute(), text)
 
-    def lines(self, longest: int = limits.MAX_LINE_CHARACTERS) -> Iterator[str]:
-        encoding = self.options.encoding or "UTF-8"
+    def lines(
+        self, longest: int = limits.MAX_LINE_CHARACTERS, keeps_bad_bytes: bool = False
+    ) -> Iterator[str]:
+        encoding, number = self.options.encoding or "UTF-8", 1
         try:
             # Bad bytes are let through as surrogates, so that the error can name their line.
-            with self.path.open(encoding=encoding, errors="surrogateescape") as file:
+            with (
+                packing.opened(self.path) as content,
+                io.TextIOWrapper(content, encoding, "surrogateescape") as file,
+            ):
                 for number in itertools.count(1):
                     if not (line := file.readline(longest + 1)):
                         return
                     self._check_length(line, number, longest)
-                    if b"\0" in line.encode():
+                    if b"\0" in line.encode(errors="replace" if keeps_bad_bytes else "strict"):
                         raise UnicodeError
                     yield line.removeprefix("\ufeff")
         except UnicodeError:
