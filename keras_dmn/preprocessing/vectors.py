@@ -1,6 +1,8 @@
 """Reads pretrained word vectors from a GloVe or word2vec text file, or from a spaCy pipeline."""
 
+import codecs
 import itertools
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -16,6 +18,7 @@ from keras_dmn.preprocessing.spacy_pipelines import load_pipeline
 from keras_dmn.text import tokenizer
 
 _ENTRIES_AT_ONCE = 10_000
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
@@ -80,7 +83,7 @@ def _entries(source: str) -> Iterator[tuple[str, Any, str]]:
 
 
 def _file_entries(source: Source) -> Iterator[tuple[str, Any, str]]:
-    size, promised, count = 0, None, 0
+    size, promised, count, cut = 0, None, 0, []
     for number, line in enumerate(_text_lines(source), 1):
         # Words may hold other kinds of space, so the line is not split at those.
         pieces = list(filter(None, line.rstrip("\n").replace("\t", " ").split(" ")))
@@ -96,14 +99,36 @@ def _file_entries(source: Source) -> Iterator[tuple[str, Any, str]]:
                 f"and this one has {len(pieces) - 1}."
             )
         count += 1
-        yield " ".join(pieces[:-size]), pieces[-size:], source.place(number)
+        if _ESCAPED_BYTE.search(word := " ".join(pieces[:-size])):
+            cut.append(number)
+        else:
+            yield word, pieces[-size:], source.place(number)
+    if cut:
+        logging.getLogger("keras_dmn").warning(
+            f"{source.place(cut[0])}: a word ends in the middle of a UTF-8 character. Such words "
+            f"are passed over, and the file has {len(cut):,}."
+        )
     if promised is not None and count < promised:
         raise DataError(f"{source.path} is cut off: it has {count} of its {promised} words.")
 
 
 def _text_lines(source: Source) -> Iterator[str]:
     try:
-        yield from source.lines()
+        for number, line in enumerate(source.lines(keeps_bad_bytes=True), 1):
+            if not line.isascii() and not _is_text_but_for_a_cut(line):
+                raise DataError(f"{source.place(number)}: this is not UTF-8 text.")
+            yield line
     except DataError as error:
         cause = str(error).partition(" If the file is text")[0]
-        raise DataError(f"{cause} Vectors must be in an unpacked UTF-8 text file.") from None
+        raise DataError(f"{cause} Vectors must be in a UTF-8 text file, or its .gz.") from None
+
+
+def _is_text_but_for_a_cut(line: str) -> bool:
+    """The word2vec tool cuts a long word after a number of bytes, even inside a character."""
+    word, *rest = line.encode(errors="surrogateescape").split(maxsplit=1)
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(word, final=False)
+        b"".join(rest).decode()
+    except UnicodeDecodeError:
+        return False
+    return True

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -33,6 +35,13 @@ def test_a_model_starts_from_the_vectors_and_saves_them(write, tmp_path, model_c
     assert not any(weight is table for weight in loaded.trainable_weights)
 
 
+def test_a_word_that_is_cut_inside_a_character_is_passed_over(write, caplog):
+    content = b"8 2\n" + "园园".encode()[:-1] + b" 0 0\n" + GLOVE.encode()
+    found = Preprocessor.from_data(EXAMPLES, embeddings=write("v.txt.gz", gzip.compress(content)))
+    assert found.vocabulary == ("Ada", "ran", "who", "walked", "swam")
+    assert "line 2: a word ends in the middle" in caplog.text
+
+
 def test_a_spacy_pipeline_gives_its_vectors(tmp_path):
     pipeline = pytest.importorskip("spacy").blank("xx")
     for word, vector in {"ran": [1, 2], "walked": [5, 6]}.items():
@@ -50,9 +59,10 @@ def test_a_spacy_pipeline_gives_its_vectors(tmp_path):
         (GLOVE + "wide 1e-05 2 3", ", line 8: a line must have a word and 2 numbers"),
         ("ran 1 nan\n", ", line 1: .* finite number"),
         ("9 2\n" + GLOVE, " is cut off"),
-        (b"3 2\nran \0\0\x80?", ", line 2: .*unpacked UTF-8 text"),
+        (b"3 2\nran \0\0\x80?", ", line 2: .*in a UTF-8 text file"),
+        ("naïve 1 2\n".encode("cp1252"), ", line 1: this is not UTF-8"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_file_is_named(write, content, message):
     with pytest.raises(DataError, match="v.txt" + message):
