@@ -23,13 +23,21 @@ class TaskFile(NamedTuple):
     lines: list[str]
 
 
+def named_source() -> Path | None:
+    local = os.environ.get("BABI_PATH")
+    return Path(os.path.expanduser(local)) if local else None
+
+
+def existing(source: Path) -> Path:
+    if not source.exists():
+        raise BabiError(f"BABI_PATH names {source}, which does not exist.")
+    return source
+
+
 def locate(downloads: tfds.download.DownloadManager) -> Path:
     """Returns the archive or folder that `BABI_PATH` names, or else downloads the archive."""
-    if local := os.environ.get("BABI_PATH"):
-        path = Path(os.path.expanduser(local))
-        if not path.exists():
-            raise BabiError(f"BABI_PATH names {local}, which does not exist.")
-        return path
+    if local := named_source():
+        return existing(local)
     try:
         return Path(downloads.download(URL))
     except Exception as error:  # TFDS lets its HTTP library's many error types through.
@@ -37,6 +45,13 @@ def locate(downloads: tfds.download.DownloadManager) -> Path:
             f"bAbI could not be downloaded ({type(error).__name__}). Fetch {URL} by hand, then "
             "set the environment variable BABI_PATH to the file."
         ) from error
+
+
+def read_both(
+    source: Path, folder: str, tasks: tuple[str, ...]
+) -> tuple[list[TaskFile], list[TaskFile]]:
+    """Returns the training files and the test files."""
+    return read(source, folder, tasks, "train"), read(source, folder, tasks, "test")
 
 
 def read(source: Path, folder: str, tasks: tuple[str, ...], part: str) -> list[TaskFile]:

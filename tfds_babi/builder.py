@@ -1,13 +1,13 @@
 """The TFDS builder."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import tensorflow_datasets as tfds
 
-from tfds_babi import archive, text_format
+from tfds_babi import archive, origin, text_format
 from tfds_babi.errors import BabiError
 
 FOLDERS = ("en", "en-10k", "hn", "hn-10k", "shuffled", "shuffled-10k")
@@ -50,16 +50,50 @@ class Babi(tfds.core.GeneratorBasedBuilder):
                     "task": tfds.features.Text(),
                 }
             ),
+            supervised_keys=({"story": "story", "question": "question"}, "answer"),
             homepage="https://github.com/facebookarchive/bAbI-tasks",
             license="CC BY 3.0",
             disable_shuffling=True,
         )
 
+    def is_prepared(self) -> bool:
+        return super().is_prepared() and not self._is_stale()
+
+    def download_and_prepare(self, *, download_config: Any = None, **kwargs: Any) -> None:
+        """Prepares the data as TFDS does, and again if `BABI_PATH` now has other text."""
+        download_config = download_config or tfds.download.DownloadConfig()
+        may_reuse = download_config.download_mode == tfds.GenerateMode.REUSE_DATASET_IF_EXISTS
+        if may_reuse and super().is_prepared() and self._is_stale():
+            self._check_source()  # TFDS deletes the old data first.
+            download_config = replace(
+                download_config,
+                download_mode=tfds.GenerateMode.REUSE_CACHE_IF_EXISTS,
+                try_download_gcs=False,
+            )
+        super().download_and_prepare(download_config=download_config, **kwargs)
+
+    def as_dataset(self, *args: Any, read_config: Any = None, **kwargs: Any) -> Any:
+        """Reads the data as TFDS does, which would refuse to shuffle an ordered dataset's files."""
+        if kwargs.get("shuffle_files"):
+            read_config = replace(read_config or tfds.ReadConfig(), enable_ordering_guard=False)
+        return super().as_dataset(*args, read_config=read_config, **kwargs)
+
+    def _is_stale(self) -> bool:
+        config = self.builder_config
+        return origin.has_changed(self.data_path, config.folder, config.tasks)
+
+    def _check_source(self) -> None:
+        config, source = self.builder_config, archive.named_source()
+        assert source is not None
+        parts = archive.read_both(source, config.folder, config.tasks)
+        for split, files in zip(("train", "test"), parts, strict=True):
+            for file in files:
+                _questions(file, split)
+
     def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
         source, config = archive.locate(dl_manager), self.builder_config
-        train, test = (
-            archive.read(source, config.folder, config.tasks, part) for part in ("train", "test")
-        )
+        train, test = archive.read_both(source, config.folder, config.tasks)
+        origin.record(self.data_path, train + test)
         return {
             "train": self._generate_examples(train, "train"),
             "validation": self._generate_examples(train, "validation"),

@@ -1,13 +1,14 @@
 import functools
 import hashlib
 import http.server
+import shutil
 import tarfile
 import threading
 from pathlib import Path
 
 import pytest
 import tensorflow_datasets as tfds
-from helpers import babi_archive, plain
+from helpers import babi_archive, babi_text, plain
 from tensorflow_datasets import testing
 
 from tfds_babi import Babi, BabiError, archive
@@ -102,6 +103,39 @@ def test_a_damaged_archive_is_named(local_archive, load, damage):
     local_archive.write_bytes(damage(local_archive.read_bytes()))
     with pytest.raises(BabiError, match="babi.tar.gz is damaged"):
         load("babi/en_qa1", "train")
+
+
+def test_a_changed_babi_path_is_prepared_again_and_a_bad_one_loses_nothing(
+    local_archive, tmp_path, monkeypatch, load
+):
+    def answers():
+        return {example["answer"] for example in load("babi/en_qa1", "test")}
+
+    assert answers() == {"en-1-test"}
+    (folder := tmp_path / "own" / "en").mkdir(parents=True)
+    for part in ("train", "test"):
+        (folder / f"qa1_a_{part}.txt").write_text(babi_text(12, "barn"))
+    monkeypatch.setenv("BABI_PATH", str(folder))
+    assert answers() == {"barn"} and len(load("babi/en_qa1", "test")) == 24
+    assert Babi(config="en_qa1", data_dir=tmp_path / "tfds").is_prepared()
+
+    (folder / "qa1_a_test.txt").write_text("Not bAbI")
+    with pytest.raises(BabiError, match="line 1"):
+        answers()
+    shutil.rmtree(folder)
+    assert answers() == {"barn"}
+    monkeypatch.setenv("BABI_PATH", "typo")
+    with pytest.raises(BabiError, match="BABI_PATH names typo"):
+        answers()
+
+
+def test_tfds_gives_supervised_pairs_from_shuffled_files_also_of_older_data(tmp_path):
+    stored = Path(__file__).parents[1] / "release" / "stored" / "tfds-1"
+    options = {"split": "train", "data_dir": shutil.copytree(stored, tmp_path / "tfds")}
+    pairs = tfds.load("babi/en_qa1", as_supervised=True, shuffle_files=True, **options)
+    assert pairs.element_spec[0].keys() == {"story", "question"}
+    expected = [example["answer"] for example in plain(tfds.load("babi/en_qa1", **options))]
+    assert [answer.decode() for _, answer in pairs.as_numpy_iterator()] == expected
 
 
 def test_a_missing_folder_is_named(local_archive, load):
