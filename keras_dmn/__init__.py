@@ -19,6 +19,7 @@ from keras_dmn.models.wiring import batch_inputs
 if TYPE_CHECKING:
     from keras_dmn.data.loading import load
     from keras_dmn.preprocessing.preprocessor import Preprocessor
+    from keras_dmn.runs.evaluation import report
     from keras_dmn.runs.history_plot import plot_history
     from keras_dmn.tuning.hypermodel import HyperModel
 
@@ -41,6 +42,7 @@ __all__ = [
     "load",
     "load_model",
     "plot_history",
+    "report",
 ]
 
 # A model of ids needs neither TensorFlow nor KerasTuner, so these are imported on first use.
@@ -49,6 +51,7 @@ _LAZY = {
     "load": "keras_dmn.data.loading",
     "plot_history": "keras_dmn.runs.history_plot",
     "Preprocessor": "keras_dmn.preprocessing.preprocessor",
+    "report": "keras_dmn.runs.evaluation",
 }
 
 

@@ -32,6 +32,15 @@ class Outcome:
     supporting: list[int]
     counts: Counter[str]
 
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "place": self.place,
+            "task": self.task,
+            "question": self.answer.question,
+            "expected": self.expected,
+            "supporting": self.supporting,
+        } | self.answer.to_dict()
+
 
 _SHARES = {
     "accuracy": ("right", "examples"),
@@ -41,6 +50,36 @@ _SHARES = {
     "f1": ("f1", "texts"),
     "evidence_f1": ("evidence_f1", "supported"),
 }
+
+
+def report(model: MemoryNetwork, examples: Any) -> dict[str, Any]:
+    """Scores a model task by task and lists its wrong answers, as `keras-dmn evaluate` does.
+
+    Args:
+        model: The model to score.
+        examples: Raw examples with their answers, in any form that `fit` takes.
+
+    Returns:
+        A dict with what `evaluate --json` prints: the number of `examples`, the `accuracy`, any
+        other scores that the data allows, and under `tasks` the same for each task. Under `errors`
+        it has a dict for each wrong answer, with its `place`, `task`, `question`, `expected` and
+        `supporting`, and the keys of `Answer.to_dict`.
+
+    Example:
+
+    ```python
+    import keras_dmn
+
+    test = [{"story": "Ada ran to the barn.", "question": "Where is Ada?", "answer": "barn"}]
+    model = keras_dmn.DMNPlus(keras_dmn.Preprocessor(["attic"]), units=8, passes=1)
+    report = keras_dmn.report(model, test)
+    for error in report["errors"]:
+        print(error["place"], error["expected"], error["answer"])
+    ```
+    """
+    errors: list[dict[str, Any]] = []
+    scores = score_by_task(model, examples, lambda outcome: errors.append(outcome.to_dict()))
+    return scores | {"errors": errors}
 
 
 def score_by_task(
