@@ -14,10 +14,27 @@ _TRIES_FOR_A_NEW_SETTING = 200
 
 
 class Model(keras.Model):
-    """A Keras model whose batches may change shape from step to step and replica to replica."""
+    """A Keras model whose batches may change shape from step to step and replica to replica.
+
+    `keras.models.clone_model` builds a subclass again from its config. Left alone, it would copy
+    only the graph, into a plain model that knows nothing of text.
+    """
 
     train_function: Any
     test_function: Any
+
+    def _run_through_graph(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        if kwargs.keys() != {"operation_fn", "call_fn"}:  # Only `clone_model` gives both.
+            return super()._run_through_graph(inputs, *args, **kwargs)
+        clone = kwargs["operation_fn"]
+        if kwargs["call_fn"] or not all(_is_copy(clone(layer), layer) for layer in self.layers):
+            raise ValueError(
+                "This model is cloned from its config, so `clone_function` and `call_function` "
+                "cannot change it. For other settings or layers, use `model.rebuilt(...)`."
+            )
+        with keras.saving.custom_object_scope({type(x).__name__: type(x) for x in self.layers}):
+            _hand_to_keras(self, type(self).from_config(self.get_config()))
+        return None
 
     def make_train_function(self, force: bool = False) -> None:
         if force or self.train_function is None:
@@ -47,6 +64,37 @@ class Model(keras.Model):
             data_batch = self.distribute_strategy.experimental_local_results(next(batches))[0]
             iterator = None
         super()._maybe_symbolic_build(iterator, data_batch)
+
+
+def _hand_to_keras(model: keras.Model, clone: keras.Model) -> None:
+    """Keras next calls the model's class, if its constructor takes anything, to make the clone.
+
+    So for that one call, the model has a class which does, and which returns `clone`.
+    """
+    own: Any = type(model)
+
+    class Cloning(own):
+        def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+            object.__setattr__(model, "__class__", own)
+            return clone
+
+        def __init__(self, *args: Any, **kwargs: Any) -> None: ...
+
+    object.__setattr__(model, "__class__", Cloning)
+
+
+def _is_copy(copy: keras.Layer, layer: keras.Layer) -> bool:
+    is_alike = type(copy) is type(layer) and copy.get_config() == layer.get_config()
+    return is_alike and copy is not layer
+
+
+def with_mask(tensor: Any, mask: Any) -> Any:
+    """Returns a copy of `tensor` whose masked entries Keras's metrics leave out."""
+    from keras.src.backend.common.masking import set_keras_mask
+
+    copy = tensor + 0
+    set_keras_mask(copy, mask)
+    return copy
 
 
 def replica_count(model: keras.Model) -> int:

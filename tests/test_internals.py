@@ -44,6 +44,28 @@ def test_a_step_is_traced_once_for_batches_of_every_shape():
     )
 
 
+def test_a_clone_is_built_from_the_config():
+    class Wide(internals.Model):
+        def __init__(self, units):
+            super().__init__(x := keras.Input((2,)), keras.layers.Dense(units)(x))
+
+        def get_config(self):
+            return {"units": self.output.shape[1]}
+
+    clone = keras.models.clone_model(model := Wide(3))
+    assert type(clone) is type(model) is Wide and clone.output.shape == (None, 3), (
+        "`clone_model` no longer passes `call_fn` to `_run_through_graph`, or no longer calls the "
+        "model's class next. Remove our override if this passes without it, or else adapt it."
+    )
+
+
+def test_a_metric_obeys_our_mask():
+    logits = internals.with_mask(tf.constant([[1.0, 0.0]] * 2), tf.constant([True, False]))
+    assert keras.metrics.SparseCategoricalAccuracy()(np.array([0, 1]), logits) == 1, (
+        "Keras has changed how a tensor carries its mask. Find the successor of `set_keras_mask`."
+    )
+
+
 def test_dropout_can_be_reseeded():
     model = keras.Sequential([keras.Input((64,)), keras.layers.Dropout(0.5)])
 

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import keras
 from keras import ops
 
+from keras_dmn import internals
 from keras_dmn.answers.accuracy import AnswerAccuracy
 
 if TYPE_CHECKING:
+    from keras_dmn.answers.reach import Reach
     from keras_dmn.data.chunks import Chunk
-    from keras_dmn.preprocessing.encoder import Encoded
+    from keras_dmn.preprocessing.encoder import Encoded, Encoder
 
 Tensors = dict[str, Any]
 
@@ -21,15 +23,29 @@ class Scored(NamedTuple):
     logits: Any  # (batch, steps, classes)
     weights: Any  # (batch, steps), which are 1 up to the answer's end.
 
-    def for_metrics(self) -> tuple[Any, Any, Any]:
-        return ops.maximum(self.targets, 0), self.logits, self.weights
+    def for_metrics(self, sample_weight: Any = None) -> tuple[Any, Any, Any]:
+        targets, logits, weights = self._weighted(sample_weight)
+        # Only a mask keeps padding out of a metric that is not weighted.
+        return targets, internals.with_mask(logits, self.weights > 0), weights
 
-    def for_loss(self, sample_weight: Any) -> tuple[Any, Any, Any]:
-        targets, logits, weights = self.for_metrics()
+    def _weighted(self, sample_weight: Any) -> tuple[Any, Any, Any]:
+        weights = self.weights
         if sample_weight is not None:
             weights *= ops.reshape(ops.cast(sample_weight, "float32"), (-1, 1))
+        return ops.maximum(self.targets, 0), self.logits, weights
+
+    def for_loss(self, sample_weight: Any) -> tuple[Any, Any, Any]:
+        targets, logits, weights = self._weighted(sample_weight)
         # Keras averages over steps too, which would make the loss depend on the padding.
         return targets, logits, weights * ops.cast(ops.shape(weights)[1], "float32")
+
+
+def example_weights(x: Tensors, sample_weight: Any) -> Any:
+    """Multiplies the weights that a batch holds by those that Keras passes beside it."""
+    own = x.get("sample_weight")  # AutoGraph, in a user's own loop, cannot read `:=`.
+    if own is None or sample_weight is None:
+        return sample_weight if own is None else own
+    return ops.ravel(ops.cast(sample_weight, "float32")) * ops.cast(own, "float32")
 
 
 class AnswerKind:
@@ -54,6 +70,10 @@ class AnswerKind:
                 '"answerable" is false, and this model cannot learn to decline. Leave such '
                 "examples out, or use --model linked-dmn or prose-dmn.",
             )
+
+    def reach(self, encoder: "Encoder") -> "Reach | None":
+        """Returns what counts the answers and words that a vocabulary lacks, if there is one."""
+        return None
 
     def loss(self) -> keras.losses.Loss:
         """Returns the loss that `compile` uses unless it is given another."""

@@ -7,8 +7,9 @@ from keras_dmn.answers.accuracy import TokenAccuracy
 from keras_dmn.answers.kind import AnswerKind, Scored, Tensors
 
 if TYPE_CHECKING:
+    from keras_dmn.answers.reach import Reach
     from keras_dmn.data.chunks import Chunk
-    from keras_dmn.preprocessing.encoder import Encoded
+    from keras_dmn.preprocessing.encoder import Encoded, Encoder
     from keras_dmn.preprocessing.preprocessor import Preprocessor
 
 
@@ -23,6 +24,12 @@ class TagAnswers(AnswerKind):
 
     def check(self, chunk: "Chunk", is_training: bool) -> None:
         chunk.refuse(~chunk.is_tagged, 'the example has no "tags", and this model tags words.')
+
+    def reach(self, encoder: "Encoder") -> "Reach":
+        from keras_dmn.answers.reach import Reach  # It needs TensorFlow.
+
+        table, tags = self._preprocessor.table, self.decoder.vocabulary_size
+        return Reach(encoder, table, tags, max_words=None, copies=False)
 
     def update_metrics(self, scored: Scored, x: Tensors, y: Any, outputs: Tensors) -> None:
         super().update_metrics(scored, x, y, outputs)

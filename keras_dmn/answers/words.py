@@ -3,9 +3,11 @@ from typing import TYPE_CHECKING, Any
 import keras
 
 from keras_dmn.answers.kind import AnswerKind, Tensors
+from keras_dmn.layers import AnswerDecoder, CopyDecoder
 
 if TYPE_CHECKING:
-    from keras_dmn.preprocessing.encoder import Encoded
+    from keras_dmn.answers.reach import Reach
+    from keras_dmn.preprocessing.encoder import Encoded, Encoder
     from keras_dmn.preprocessing.preprocessor import Preprocessor
 
 
@@ -17,6 +19,15 @@ class WordAnswers(AnswerKind):
     def __init__(self, decoder: keras.Layer, preprocessor: "Preprocessor | None") -> None:
         super().__init__(decoder)
         self._preprocessor: Any = preprocessor
+
+    def reach(self, encoder: "Encoder") -> "Reach | None":
+        from keras_dmn.answers.reach import Reach  # It needs TensorFlow.
+
+        decoder, copies = self.decoder, isinstance(self.decoder, CopyDecoder)
+        if self._preprocessor is None or not (copies or isinstance(decoder, AnswerDecoder)):
+            return None  # There is no telling what a decoder of the user's own can say.
+        table = self._preprocessor.table
+        return Reach(encoder, table, decoder.vocabulary_size, decoder.max_words, copies)
 
     def targets(self, x: Tensors, y: Any) -> Any:
         answer, most = super().targets(x, y), self.decoder.max_words

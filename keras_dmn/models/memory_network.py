@@ -12,14 +12,15 @@ import keras
 from keras_dmn import arguments, files, internals
 from keras_dmn.answering.story import Story
 from keras_dmn.answers.choice import kind_of
-from keras_dmn.answers.kind import AnswerKind
+from keras_dmn.answers.kind import AnswerKind, example_weights
 from keras_dmn.errors import ModelError
-from keras_dmn.explain.answer import Answer, as_columns
+from keras_dmn.explain.answer import Answer
 from keras_dmn.models import formats
-from keras_dmn.training.callbacks import KeepBestWeights
+from keras_dmn.training import compiling
+from keras_dmn.training.callbacks import KeepBestWeights, users_callbacks
 from keras_dmn.training.extra_loss import ExtraLoss
 from keras_dmn.training.recipe import Recipe
-from keras_dmn.training.text_or_ids import is_text
+from keras_dmn.training.text_or_ids import holds_text, is_text, unless_generated_text
 
 # Whatever handles text needs TensorFlow, and a model of ids must work without it. So those modules
 # are imported by the methods that use them.
@@ -186,6 +187,14 @@ class MemoryNetwork(internals.Model):
                 self._answerer = Answerer(encoder, self, self.answer_kind)
             return self._answerer
 
+    def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        if holds_text(inputs):
+            raise ValueError(
+                "A model is called on a batch of ids, such as `model.batches(examples)` gives. "
+                f"For text, use `model.answer` or `model.predict`. Received: {inputs!r:.60}"
+            )
+        return super().__call__(inputs, *args, **kwargs)
+
     def call(self, inputs: dict[str, Any], training: bool | None = None) -> dict[str, Any]:
         """Returns `attention`, the decoder's `state` and, unless training, its `answer`."""
         for name in self.input.keys() - inputs.keys():
@@ -210,22 +219,21 @@ class MemoryNetwork(internals.Model):
 
         Args:
             optimizer: A Keras optimizer, or `None` for the recipe's.
-            loss: A Keras loss that takes logits, or `None` for the cross-entropy.
+            loss: A loss of your own that takes logits, or `None` for the cross-entropy. Keras's
+                sparse cross-entropy is given `from_logits=True`, and its other losses are refused.
             schedule: Whether `fit` raises and lowers the learning rate as the recipe says. By
                 default it does so for the recipe's optimizer, and not for one of your own.
             **kwargs: The other arguments of `keras.Model.compile`.
         """
-        if isinstance(kwargs.get("metrics"), list | tuple):
-            kwargs["metrics"] = [m for m in kwargs["metrics"] if m != "accuracy"] or None
+        loss = compiling.for_logits(loss) if loss else self.answer_kind.loss()
+        kwargs = compiling.with_fitting_metrics(kwargs)
         self._has_word_metrics = bool(kwargs.get("metrics") or kwargs.get("weighted_metrics"))
         if schedule is None and optimizer is not None and optimizer is self.optimizer:
             schedule = self._follows_schedule
         self._follows_schedule: bool = optimizer is None if schedule is None else schedule
         # XLA would compile again for every story length.
         kwargs.setdefault("jit_compile", keras.backend.backend() == "jax")
-        super().compile(
-            optimizer or self.recipe.optimizer(), loss or self.answer_kind.loss(), **kwargs
-        )
+        super().compile(optimizer or self.recipe.optimizer(), loss, **kwargs)
 
     def fit(
         self,
@@ -243,35 +251,42 @@ class MemoryNetwork(internals.Model):
 
         Raw examples are put into batches of stories that are about equally long. With
         `validation_split`, no story falls on both sides. If the validation data has several tasks,
-        the logs have an entry `val_accuracy/TASK` for each.
+        the logs have an entry `val_accuracy/TASK` for each. A warning counts the answers and words
+        that the model's vocabulary lacks, and `grown` makes a model that has them.
 
         Args:
             x: The examples, as a dataset from `keras_dmn.load`, a list of dicts or a pandas frame.
                 Batches of ids also work.
-            y: The right ids, for batches of ids that have no `"answer"`.
+            y: Each example's answer, if `x` has none. For batches of ids, the right ids.
             batch_size: The number of examples in a batch, or `None` for the recipe's.
             epochs: How many epochs to train for, or `None` for the recipe's number.
             verbose: As in Keras.
             callbacks: As in Keras.
             keep_best: Whether training ends with the weights of the best epoch. That is the one
                 with the lowest `val_loss` or, for a tagger, the highest `val_token_accuracy`.
-            **kwargs: The other arguments of `keras.Model.fit`, such as `validation_data`.
+            **kwargs: The other arguments of `keras.Model.fit`, such as `validation_data` and
+                `sample_weight`. For raw examples, the keys of `class_weight` are answers.
 
         Returns:
             The Keras `History`, with the loss and the accuracy of each epoch.
+
+        Raises:
+            DataError: If an example cannot be used, or the model can give none of the answers.
         """
-        schedule = self.recipe.schedule() if self._follows_schedule else []
+        x, callbacks = unless_generated_text(x), users_callbacks(callbacks)
+        kwargs["validation_data"] = unless_generated_text(kwargs.get("validation_data"))
+        has_own_rates = any(isinstance(c, keras.callbacks.LearningRateScheduler) for c in callbacks)
+        schedule = self.recipe.schedule() if self._follows_schedule and not has_own_rates else []
         own = [*self.answer_kind.callbacks(), *schedule, *[KeepBestWeights()] * keep_best]
-        callbacks = [*own, *(callbacks or [])]
-        options = {"x": x, "batch_size": batch_size, "epochs": epochs, "callbacks": callbacks}
-        options |= kwargs
+        options = {"x": x, "y": y, "batch_size": batch_size, "epochs": epochs}
+        options |= kwargs | {"callbacks": [*own, *callbacks]}
         if is_text(x) or is_text(kwargs.get("validation_data")):
             from keras_dmn.training.fitting import with_batches
 
             options = with_batches(self, options)
         if options["epochs"] is None:
             raise ValueError("`epochs` can be None only for raw examples. Received: batches of ids")
-        return super().fit(y=y, verbose=verbose, **options)
+        return super().fit(verbose=verbose, **options)
 
     def variations(self, pools: "Pools") -> list["Variation"]:
         """Says how training changes each batch, so that the model cannot learn it by heart.
@@ -295,7 +310,7 @@ class MemoryNetwork(internals.Model):
 
         Args:
             x: Examples with their answers, in any form that `fit` takes.
-            y: The right ids, for batches of ids that have no `"answer"`.
+            y: Each example's answer, if `x` has none. For batches of ids, the right ids.
             batch_size: The number of examples in a batch. It does not change the result.
             *args: The other arguments of `keras.Model.evaluate`.
             **kwargs: The same, by name, such as `return_dict`.
@@ -303,11 +318,72 @@ class MemoryNetwork(internals.Model):
         Returns:
             The loss, the share of answers that are wholly right, and any other metrics.
         """
-        if is_text(x):
-            from keras_dmn.training.fitting import evaluation_batches
+        if not is_text(x := unless_generated_text(x)):
+            return super().evaluate(x, y, batch_size, *args, **kwargs)
+        from keras_dmn.training.fitting import evaluation_batches, labelled
 
-            x, batch_size = evaluation_batches(self, x, batch_size)[0], None
-        return super().evaluate(x, y, batch_size, *args, **kwargs)
+        names = ("verbose", "sample_weight", "steps", "callbacks", "return_dict")
+        kwargs |= dict(zip(names, args, strict=False))
+        examples = labelled(x, y, kwargs.pop("sample_weight", None))
+        batches, _ = evaluation_batches(self, examples, batch_size, kwargs.pop("steps", None))
+        return super().evaluate(batches, **kwargs)
+
+    def batches(self, examples: Any, batch_size: int | None = None, training: bool = False) -> Any:
+        """Makes the batches that `fit` or `evaluate` would use, for a training loop of your own.
+
+        Args:
+            examples: Raw examples with their answers, in any form that `fit` takes.
+            batch_size: The most examples in a batch, or `None` for the recipe's.
+            training: Whether the batches are for training. They are then drawn anew on each pass.
+
+        Returns:
+            A `tf.data.Dataset` of dicts, which the model and its `compute_loss` take. Stories of
+            about equal length share a batch, so the examples are not in order.
+
+        Example:
+
+        ```python
+        import keras_dmn
+
+        train = [{"story": "Ada ran to the barn.", "question": "Where is Ada?", "answer": "barn"}]
+        model = keras_dmn.DMNPlus(keras_dmn.Preprocessor.from_data(train), units=8, passes=1)
+        for batch in model.batches(train, training=True):
+            print(model.compute_loss(batch, y_pred=model(batch, training=True)))
+        ```
+        """
+        from keras_dmn.training import fitting
+
+        if training:
+            return fitting.training_batches(self, examples, batch_size)
+        return fitting.evaluation_batches(self, examples, batch_size)[0]
+
+    def _adapt(self, examples: Any) -> None:
+        """Learns from training examples what needs no gradient."""
+
+    def train_on_batch(
+        self,
+        x: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        class_weight: Any = None,
+        return_dict: bool = False,
+    ) -> Any:
+        if not is_text(x):
+            return super().train_on_batch(x, y, sample_weight, class_weight, return_dict)
+        from keras_dmn.training import encoding, fitting
+
+        batch = encoding.training_batch(self, fitting.labelled(x, y, sample_weight), class_weight)
+        return super().train_on_batch(batch, return_dict=return_dict)
+
+    def test_on_batch(
+        self, x: Any, y: Any = None, sample_weight: Any = None, return_dict: bool = False
+    ) -> Any:
+        if not is_text(x):
+            return super().test_on_batch(x, y, sample_weight, return_dict)
+        return self.evaluate(x, y, verbose=0, sample_weight=sample_weight, return_dict=return_dict)
+
+    def predict_on_batch(self, x: Any) -> Any:
+        return self.predict(x) if is_text(x) else super().predict_on_batch(x)
 
     def train_step(self, *args: Any) -> Any:
         if internals.replica_count(self) == 1:
@@ -331,6 +407,7 @@ class MemoryNetwork(internals.Model):
         sample_weight: Any = None,
         training: bool = True,
     ) -> Any:
+        sample_weight = example_weights(x, sample_weight)
         scored = self.answer_kind.score(x, y, y_pred)
         self.answer_kind.update_metrics(scored, x, y, y_pred)
         loss = super().compute_loss(x, *scored.for_loss(sample_weight), training)
@@ -340,7 +417,11 @@ class MemoryNetwork(internals.Model):
 
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         if self._has_word_metrics:
-            return super().compute_metrics(x, *self.answer_kind.score(x, y, y_pred).for_metrics())
+            scored, weights = (
+                self.answer_kind.score(x, y, y_pred),
+                example_weights(x, sample_weight),
+            )
+            return super().compute_metrics(x, *scored.for_metrics(weights))
         return self.get_metrics_result()
 
     # Answering.
@@ -400,8 +481,10 @@ class MemoryNetwork(internals.Model):
             examples give the keys of `Answer.to_dict`. Batches give `"answer"` as padded ids,
             `"confidence"` and `"attention"`.
         """
-        if is_text(x):
-            return as_columns(list(self.answer_all(x, batch_size)))
+        if is_text(x := unless_generated_text(x)):
+            from keras_dmn.training.predicting import predict
+
+            return predict(self, x, batch_size, *args, **kwargs)
         return super().predict(x, batch_size, *args, **kwargs)
 
     def predict_step(self, *args: Any) -> Any:
@@ -443,7 +526,17 @@ class MemoryNetwork(internals.Model):
             **changes: The constructor's arguments that should differ, such as `dropout`.
 
         Returns:
-            A model with this one's weights and a new optimizer.
+            A model with this one's weights and a new optimizer. This one is left as it is.
+
+        Example:
+
+        ```python
+        import keras_dmn
+
+        new = [{"story": "The pump broke.", "question": "How is the pump?", "answer": "faulty"}]
+        model = keras_dmn.DMNPlus(keras_dmn.Preprocessor(["barn"]), units=8, passes=1).grown(new)
+        model.fit(new)
+        ```
         """
         from keras_dmn.training import growing
 
@@ -537,6 +630,9 @@ class MemoryNetwork(internals.Model):
         # Keras leaves this to any model that overrides `compile`.
         options = keras.saving.deserialize_keras_object(formats.current_compile_config(config))
         is_built = options.pop("optimizer_is_built")
-        self.compile(**options)
+        try:
+            self.compile(**options)
+        except ModelError:  # The first release stored losses and metrics that mean nothing here.
+            self.compile(**options | dict.fromkeys(("loss", "metrics", "weighted_metrics")))
         if is_built:
             self.optimizer.build(self.trainable_variables)

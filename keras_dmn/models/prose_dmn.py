@@ -13,7 +13,6 @@ from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.preprocessing.shapes import PROSE_SHAPES, READER_SHAPES, WORD_BUCKETS
 from keras_dmn.training.evidence_loss import EvidenceLoss
 from keras_dmn.training.recipe import AdaptingRecipe
-from keras_dmn.training.text_or_ids import is_text
 
 if TYPE_CHECKING:
     from keras_dmn.preprocessing.prose_encoder import ProseEncoder
@@ -171,28 +170,15 @@ class ProseDMN(MemoryNetwork):
         room = self.get_layer("reading").prompt_tokens
         return ReaderEncoder(settings.splitting, window, self._tokenizer, settings.choices, room)
 
-    def fit(self, x: Any = None, *args: Any, **kwargs: Any) -> keras.callbacks.History:
-        """Trains the memory and adapts the reader. The first call also counts the data's words.
-
-        The memory learns from an example's `supporting` sentences or, if it has none, from where
-        its answer stands. An example whose `answerable` is false teaches the reader to decline.
-
-        Args:
-            x: The examples, as a dataset from `keras_dmn.load`, a list of dicts or a pandas frame.
-            *args: The other arguments of `MemoryNetwork.fit`.
-            **kwargs: The same, by name.
-
-        Returns:
-            The Keras `History`, with the loss and the accuracy of each epoch.
-        """
-        if is_text(x) and not (rarity := self.get_layer("rarity")).is_adapted:
+    def _adapt(self, examples: Any) -> None:
+        """The first training data says how rare each word is."""
+        if not (rarity := self.get_layer("rarity")).is_adapted:
             if self._settings.freeze_memory:
                 raise ModelError(
                     "the memory is untrained, so it cannot be frozen. Start from a trained model, "
                     "as with --from prose-en."
                 )
-            rarity.adapt(*self.make_encoder().count_words(x))
-        return super().fit(x, *args, **kwargs)
+            rarity.adapt(*self.make_encoder().count_words(examples))
 
     def grown(self, examples: Any, max_vocabulary: int | None = None, **changes: Any) -> Self:
         """There is no vocabulary to grow, but a model that had no reader can be given one."""

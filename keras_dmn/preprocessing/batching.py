@@ -49,7 +49,7 @@ class EncodedExamples:
     """Examples without padding. A subclass says how they are grouped into batches.
 
     Args:
-        blocks: What an encoder's `block` returns, with `task` and `task_names`.
+        blocks: What an encoder's `block` returns, with `task`, `task_names` and `sample_weight`.
         task_names: The names that batches number tasks by, if there are more than the blocks have.
     """
 
@@ -66,20 +66,25 @@ class EncodedExamples:
         self.tasks = np.concatenate(
             [np.array([numbers[n] for n in b["task_names"]], "int32")[b["task"]] for b in blocks]
         )
+        self.weights = joined(blocks, "sample_weight")
+        self.is_weighted = bool(np.any(self.weights != 1))
 
     def __len__(self) -> int:
         return len(self.tasks)
 
     def batch(self, rows: np.ndarray) -> Batch:
         padded = {name: values.padded(rows) for name, values in self.rows.items()}
-        return padded | {"task": self.tasks[rows]}
+        return padded | {name: values[rows] for name, values in self._per_example().items()}
 
     def signature(self) -> dict[str, tf.TensorSpec]:
         """Describes every batch."""
-        return {"task": tf.TensorSpec([None], tf.int32)} | {
+        return {name: tf.TensorSpec([None], v.dtype) for name, v in self._per_example().items()} | {
             name: tf.TensorSpec([None, None, *rows.values.shape[1:]], rows.values.dtype)
             for name, rows in self.rows.items()
         }
+
+    def _per_example(self) -> Batch:
+        return {"task": self.tasks} | ({"sample_weight": self.weights} if self.is_weighted else {})
 
     def group(
         self, rows: np.ndarray, batch_size: int, rng: np.random.Generator | None = None

@@ -93,4 +93,5 @@ class Encoder:
 def _tasks(chunk: Chunk) -> Block:
     distinct, numbers = tf.unique(chunk.columns["task"])
     names = [name.decode(errors="replace") for name in distinct.numpy()]
-    return {"task": numbers.numpy(), "task_names": np.array(names)}
+    weights = chunk.columns["sample_weight"].numpy()
+    return {"task": numbers.numpy(), "task_names": np.array(names), "sample_weight": weights}

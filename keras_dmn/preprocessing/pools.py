@@ -27,11 +27,13 @@ class Pools:
         self._files: list[Path] = []
         self.highest: Counter[str] = Counter()  # The largest value under each name.
         self.example_count = size = 0
+        self._is_weighted = False
         waiting, names = [], set()
         for block in blocks:
             waiting.append(block)
             names.update(block["task_names"].tolist())
             self.example_count += len(block["task"])
+            self._is_weighted |= bool(np.any(block["sample_weight"] != 1))
             for name, vector in block.items():
                 if vector.dtype.kind == "i":
                     self.highest[name] = max(self.highest[name], int(vector.max(initial=0)))
@@ -52,6 +54,7 @@ class Pools:
             self._held = {}
             blocks = [_read(path) for path in self._files[number :: self._count]]
             pool = self._join(blocks, self.task_names)
+            pool.is_weighted = self._is_weighted  # The batches of all pools have the same keys.
             self._held = {number: pool}
         return pool
 

@@ -99,7 +99,7 @@ class ProseEncoder(Encoder):
                 "a story says. For labels, use another model, such as --model dmn."
             )
         if lacking:
-            logging.getLogger("keras_dmn").info(
+            logging.getLogger("keras_dmn").warning(
                 f"In {lacking:,} of {pools.example_count:,} examples, the answer stands in no "
                 "sentence that is read. Those answers cannot be learned, and count as wrong."
             )

@@ -18,6 +18,22 @@ def validation_cost(logs: Mapping[str, float]) -> float:
     return logs.get("val_loss", math.inf)
 
 
+def users_callbacks(callbacks: Any) -> list[keras.callbacks.Callback]:
+    """Lists callbacks, and tells those that watch one of our accuracies that higher is better.
+
+    Keras knows that only of the metrics that were given to `compile`.
+    """
+    callbacks = (
+        callbacks.callbacks if isinstance(callbacks, keras.callbacks.CallbackList) else callbacks
+    )
+    listed = keras.tree.flatten(callbacks or [])
+    for callback in listed:
+        name = str(getattr(callback, "monitor", "")).removeprefix("val_").partition("/")[0]
+        if name in ("accuracy", "token_accuracy") and getattr(callback, "mode", None) == "auto":
+            callback.mode = "max"
+    return listed
+
+
 class KeepBestWeights(keras.callbacks.Callback):
     """Ends training with the weights of the epoch with the lowest `validation_cost`."""
 
@@ -59,13 +75,20 @@ class WarmUpAndDecay(keras.callbacks.Callback):
     """Raises the learning rate over the first 100 steps, and lowers it to 0 over the last 40%.
 
     The optimizer has its full rate again between epochs, so a saved model trains on from there.
+    Once another callback sets the rate as an epoch begins, the rate is left to that one.
     """
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        self._has_yielded = False
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._epoch = epoch
-        self._full_rate = float(self.model.optimizer.learning_rate.numpy())
+        self._full_rate = self._rate()
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        self._has_yielded |= batch == 0 and self._rate() != self._full_rate
+        if self._has_yielded:
+            return
         # A stream of unknown length has no steps to count, so it decays an epoch at a time.
         steps = self.params["steps"]
         done = (self._epoch + (batch / steps if steps else 0)) / self.params["epochs"]
@@ -76,4 +99,8 @@ class WarmUpAndDecay(keras.callbacks.Callback):
         )
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        self.model.optimizer.learning_rate = self._full_rate
+        if not self._has_yielded:
+            self.model.optimizer.learning_rate = self._full_rate
+
+    def _rate(self) -> float:
+        return float(self.model.optimizer.learning_rate.numpy())
