@@ -31,7 +31,6 @@ SETTINGS = {
     "shortlist": 96,
     "pronouns": True,
     "supervise_gates": True,
-    "freeze_embeddings": True,
 }
 
 
@@ -108,7 +107,7 @@ def new_model(out, noise):
     config, vectors = kept(out / "words.pickle", words)
     preprocessor = keras_dmn.Preprocessor.from_config(config)
     preprocessor.vectors = vectors
-    return Trainee(preprocessor, **SETTINGS)
+    return Trainee(preprocessor, freeze_embeddings=True, **SETTINGS)
 
 
 def write_preset(trained, path):

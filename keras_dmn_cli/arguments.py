@@ -65,7 +65,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--errors",
         metavar="FILE",
         type=values.path,
-        help="write the wrong answers with their attention, as JSON Lines or to a .csv",
+        help="write the wrong answers with their attention, to a .jsonl, .csv or .html",
     )
 
     ask = add_command("ask", "Answer a question about a story, and show what the model read.")

@@ -27,6 +27,7 @@ from keras_dmn.runs.error_report import error_writer
 from keras_dmn.runs.evaluation import score_by_task
 from keras_dmn.runs.run_folder import RunFolder
 from keras_dmn.runs.run_settings import RunSettings
+from keras_dmn.runs.work_folder import WorkFolder
 from keras_dmn.training import hardware
 from keras_dmn_cli import environment, progress
 from keras_dmn_cli.arguments import MODEL_OPTIONS
@@ -40,7 +41,7 @@ def train(arguments: Namespace) -> Iterator[str]:
             _train(arguments, RunFolder(Path(scratch)))
         return
     folder = RunFolder(typed_path(arguments.out))
-    with _saying_how_to_go_on(folder.model_path):
+    with _saying_how_to_go_on(folder, arguments.overwrite):
         _train(arguments, folder)
     best = folder.best_epoch
     yield printable(
@@ -82,7 +83,7 @@ def tune(arguments: Namespace) -> Iterator[str]:
     )
     data = ", ".join(arguments.data)
     note("Asking the chief for trials." if is_worker() else f"Reading {data}.")
-    with _saying_how_to_go_on(folder.model_path):
+    with _saying_how_to_go_on(folder, arguments.overwrite):
         search.run(arguments.overwrite)
     if not is_worker() and (best := folder.best_finished()):
         yield from trial_table(folder.trials())
@@ -100,12 +101,13 @@ def _settings(arguments: Namespace) -> RunSettings:
 
 
 @contextlib.contextmanager
-def _saying_how_to_go_on(saved: Path) -> Iterator[None]:
+def _saying_how_to_go_on(folder: WorkFolder, overwrite: bool) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        if saved.is_file():
-            note(f"{saved} has the best model so far. Repeat the command to go on.")
+        if folder.model_path.is_file() and not folder.holds_earlier_work:
+            repeat = "Repeat the command" + " without --overwrite" * overwrite
+            note(f"{folder.model_path} has the best model so far. {repeat} to go on.")
         raise
 
 

@@ -281,9 +281,12 @@ class MemoryNetwork(internals.Model):
         options = {"x": x, "y": y, "batch_size": batch_size, "epochs": epochs}
         options |= kwargs | {"callbacks": [*own, *callbacks]}
         if is_text(x) or is_text(kwargs.get("validation_data")):
+            from keras_dmn.training import device_report
             from keras_dmn.training.fitting import with_batches
 
             options = with_batches(self, options)
+            if verbose:
+                device_report.announce(getattr(self, "distribute_strategy", None))
         if options["epochs"] is None:
             raise ValueError("`epochs` can be None only for raw examples. Received: batches of ids")
         return super().fit(verbose=verbose, **options)

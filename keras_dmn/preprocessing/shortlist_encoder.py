@@ -63,7 +63,7 @@ class ShortlistEncoder(Encoder):
         )
 
     def encode(self, words: Words, keys: tf.RaggedTensor | None = None) -> Encoded:
-        rows = self._rows(words, keys)
+        rows = self._traced_rows(words) if keys is None else self._rows(words, keys)
         lengths = words.sentences.row_lengths()
         return self._inner.encode(words.with_sentences(rows))._replace(
             places=index.places(words, rows),

@@ -51,7 +51,7 @@ def error_writer(path: Path) -> Iterator[Callable[[Outcome], Any]]:
                 logging.getLogger("keras_dmn").info(
                     f"{path} is written as JSON Lines, with one object on each line."
                 )
-            yield lambda outcome: print(json_text(_fields(outcome)), file=file)
+            yield lambda outcome: print(json_text(outcome.to_dict()), file=file)
 
 
 def _section(outcome: Outcome) -> str:
@@ -67,18 +67,8 @@ def _section(outcome: Outcome) -> str:
     return f"<h2>{place}</h2><p>{'<br>'.join(facts)}</p>{answer_html(outcome.answer)}"
 
 
-def _fields(outcome: Outcome) -> dict[str, Any]:
-    return {
-        "place": outcome.place,
-        "task": outcome.task,
-        "question": outcome.answer.question,
-        "expected": outcome.expected,
-        "supporting": outcome.supporting,
-    } | outcome.answer.to_dict()
-
-
 def _cells(outcome: Outcome) -> list[str]:
-    answer, fields = outcome.answer, _fields(outcome)
+    answer, fields = outcome.answer, outcome.to_dict()
     story = "\n".join(
         " ".join([*(f"{weight:.2f}" for weight in weights), printable(sentence)])
         for weights, sentence in zip(answer.attention.T, answer.sentences, strict=True)

@@ -31,6 +31,13 @@ def devices(strategy: tf.distribute.Strategy) -> str:
     return here
 
 
+def announce(strategy: tf.distribute.Strategy | None) -> None:
+    """Prints the device where Keras prints its progress. Another backend has no strategy."""
+    if strategy is not None:
+        print(f"Training on {devices(strategy)}.")
+        warn_of_idle_gpu()
+
+
 def warn_of_idle_gpu() -> None:
     """Logs a warning if the machine has an NVIDIA GPU and TensorFlow has found none."""
     is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES", "0").strip()[:1] in ("", "-")

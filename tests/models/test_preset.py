@@ -1,4 +1,6 @@
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -69,3 +71,23 @@ def test_the_prose_preset_answers_follows_a_change_and_declines():
     assert not story.answer("Where is Ben?").answerable
     story.extend("Dr. Lee moved on to Oslo.")
     assert story.answer("Where is Dr. Lee?").text == "Oslo"
+
+
+def test_a_stored_window_can_be_overridden(eager):
+    story = ["Ana went to the zoo.", *["Bo went to the gym."] * 299]
+    for window, dropped in [({}, 50), ({"max_sentences": None}, 0), ({"max_sentences": 3}, 297)]:
+        answer = keras_dmn.from_preset("babi-en", **window).answer(story, "Where is Ana?")
+        assert answer.dropped_sentences == dropped
+    with pytest.raises(ValueError, match="max_sentences"):
+        keras_dmn.load_model("babi-en", max_sentences=0)
+
+
+def test_threads_share_one_answerer_so_a_cold_model_is_traced_once(preset, monkeypatch):
+    model, make_encoder = preset.rebuilt(), type(preset).make_encoder
+    monkeypatch.setattr(type(model), "make_encoder", lambda m: time.sleep(0.05) or make_encoder(m))
+    with ThreadPoolExecutor(8) as pool:
+        texts = set(pool.map(lambda _: model.answer("Ana ran.", "Who ran?").text, range(8)))
+    assert len(texts) == 1 and model.answerer().answer_text.experimental_get_tracing_count() == 1
+    model.max_sentences = 5
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(lambda _: model.answerer(), range(8)))) == 1

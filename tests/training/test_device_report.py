@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 import tensorflow as tf
 
+import keras_dmn
 from keras_dmn.training import device_report
 
 LISTING = "GPU 0: NVIDIA L4 (UUID: GPU-0)"
@@ -69,3 +70,10 @@ def test_the_devices_are_named(monkeypatch, count, expected):
     monkeypatch.setattr(tf.config, "get_visible_devices", lambda kind: gpus)
     monkeypatch.setattr(tf.config.experimental, "get_device_details", lambda gpu: details)
     assert device_report.devices(tf.distribute.get_strategy()) == expected
+
+
+def test_fit_names_the_device_unless_it_is_told_to_be_quiet(examples, preprocessor, eager, capsys):
+    model = keras_dmn.LinkedDMN(preprocessor, units=4, passes=1)
+    for verbose in (0, 2):
+        model.fit(examples[:2], verbose=verbose)
+        assert ("Training on " in capsys.readouterr().out) == bool(verbose)
