@@ -24,7 +24,7 @@ def test_stories_and_logs_are_seeded(world):
 def test_copied_answers_stand_in_a_supporting_sentence(world, held_out):
     examples = world.stories(3000, 0, held_out)
     assert 0.15 < sum(not example["answerable"] for example in examples) / 3000 < 0.21
-    assert len(Counter(example["task"] for example in examples)) == 8
+    assert len(Counter(example["task"] for example in examples)) == 13
     for example in examples:
         story, answer, supporting = example["story"], example["answer"], example["supporting"]
         assert 1 <= len(story) <= 14
@@ -35,6 +35,12 @@ def test_copied_answers_stand_in_a_supporting_sentence(world, held_out):
         for part in set(answer.split(", ")) - CLOSED:
             assert not re.match(r"(the|an?|my|his|her|in|at|on|to) ", part)
             assert any(re.search(rf"(?<!\w){re.escape(part)}(?!\w)", story[i]) for i in supporting)
+
+
+def test_arithmetic_results_are_evenly_spread(world):
+    answers = Counter(e["answer"] for e in world.stories(8000, 0) if e["task"] == "arithmetic")
+    counts = [answers[word] for word in ("none", *NUMBERS)]
+    assert max(counts) < 2.5 * min(counts)
 
 
 def test_held_out_words_and_phrasings_are_apart_from_training(world):

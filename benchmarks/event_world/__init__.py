@@ -2,6 +2,9 @@
 
 Events change a small world (`moving`, `handling`, `remarks`), `narrator` puts them into words,
 and `asking` reads the answers off the world, leaving out any that a reader could dispute.
+About half of the examples come instead from a `draft`, which is written from whole sentences:
+open events (`happenings`, `retelling`, `open_questions`), `custody`, `counting`, `sequences`
+and `vignettes`.
 The phrasings and word lists in the JSON files are model-written; `grammar` gives their notation.
 """
 

@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from .grammar import WORDS, Grammar
-from .world import Person, Place, Thing, World
+from .grammar import PARTS, WORDS, Grammar
+from .world import Entity, Person, Place, Thing, World
 
 _SETTINGS = ["house"] * 7 + ["town"] * 6 + ["workplace"] * 3 + ["city", "city", "country", "site"]
 _LOOSE = re.compile(
@@ -16,6 +16,26 @@ _LEADING = re.compile(r"^(the|an?|my|our) ")
 
 def bare(phrase: str) -> str:
     return _LEADING.sub("", phrase)
+
+
+def indefinite(name: str) -> str:
+    vowel = name[0] in "aeiou" and not name.startswith(("uni", "uk"))
+    return f"{'an' if vowel else 'a'} {name}"
+
+
+def speaker(word: str) -> Person:
+    return Person(word, word, word, "speaker")
+
+
+def shortened(thing: Thing) -> Thing:
+    """Lets a thing be named by its head noun, or by what a container holds."""
+    words = thing.name.split()
+    modified = len(words) > 1 or "'s " in thing.phrase
+    # "The pair of gloves" is singular, and "the gloves" would not be.
+    agrees = "of" not in words or not words[-1].endswith("s")
+    if modified and agrees and words[-1].isalpha() and words[-1].islower():
+        thing.short = f"the {words[-1]}"
+    return thing
 
 
 @cache
@@ -31,6 +51,8 @@ def place(g: Grammar, kind: str) -> Place:
         entry = g.part(f"{kind}_plain")
     elif kind in ("house", "town", "workplace") and g.chance(0.06):
         entry = g.part(f"{kind}_owned")
+    elif f"{kind}_compound" in PARTS and g.chance(0.25):
+        entry = g.part(f"{kind}_compound")
     elif "#" in entry:
         entry = entry.replace("#", g.part("label"))
     parts = _place_parts(entry)
@@ -40,14 +62,22 @@ def place(g: Grammar, kind: str) -> Place:
 def person(g: Grammar, style: str = "", first: str = "", last: str = "", sex: str = "") -> Person:
     sex = sex or g.pick(["women", "men"])
     pronoun = "she" if sex == "women" else "he"
-    style = style or g.pick(["first"] * 14 + ["full", "full", "title", "title"] + ["role"] * 4)
+    style = style or g.pick(
+        ["first"] * 14 + ["full", "full", "long", "title", "title"] + ["role"] * 4
+    )
     if style == "role":
         shown = g.chance(0.45)
         phrase = g.word(f"{sex}_roles" if shown else "roles")
+        if not shown and g.chance(0.5):
+            phrase = f"the {g.word('jobs')}"
         return Person(bare(phrase), phrase, pronoun, "role", gender_shown=shown)
     first = first or g.word(sex)
     if style == "first":
-        return Person(first, first, pronoun, "named")
+        relation = g.part(f"{sex}_relation") if g.chance(0.07) else ""
+        return Person(first, first, pronoun, "named", relation=relation)
+    if style == "long":
+        name = g.expand(g.pick(PARTS["long_name"]), {"first": first, "second": g.word(sex)})
+        return Person(name, name, pronoun, "named", short=first)
     last, other = last or g.word("surnames"), g.word("surnames")
     shown = style == "full" or g.chance(0.75)
     if style == "title":
@@ -60,10 +90,27 @@ def person(g: Grammar, style: str = "", first: str = "", last: str = "", sex: st
     return Person(name, name, pronoun, "named", miss, gender_shown=shown)
 
 
+def _described(g: Grammar) -> Thing:
+    """A compound, a measure of something, a labelled thing, or somebody's."""
+    style = g.pick(["plain"] * 4 + ["compound", "compound", "measure", "label", "owned"])
+    if style == "label":
+        noun, label = g.word("labelled"), g.part("serial")
+        noun = g.pick([noun, noun.capitalize()])
+        return Thing(f"{noun} {label}", f"{noun} {label}", near_miss=f"{noun} {label}4")
+    name = g.word(g.pick(["gear", "gear", "foods", "texts", "clothes"]))
+    if style == "owned":
+        owner, other = (g.word(sex) for sex in g.random.sample(["women", "men"], 2))
+        return Thing(name, f"{owner}'s {name}", near_miss=f"{other}'s {name}")
+    name = name if style == "plain" else g.part(f"thing_{style}")
+    return Thing(name, f"the {name}")
+
+
 def thing(g: Grammar, noun: str = "") -> Thing:
     kind = "things" if noun else g.pick(["things"] * 10 + ["plurals", "masses"])
     if not noun and g.chance(0.04):
         return numbered(g)
+    if not noun and kind == "things" and g.chance(0.45):
+        return _described(g)
     name, miss = noun or g.word(kind), ""
     if kind == "things" and (noun or (" " not in name and g.chance(0.2))):
         group = g.pick(["hue", "hue", "quality"])
@@ -92,10 +139,20 @@ def _distinct(items: list) -> list:
     """Drops an item whose name is part of another's, since a reader might take them for one."""
     kept = {}
     for item in items:
-        name = bare(item.phrase).lower()
+        name = (item.name if "'s " in item.phrase else bare(item.phrase)).lower()
         if not any(name in each or each in name for each in kept):
             kept[name] = item
     return list(kept.values())
+
+
+def _shorten(everything: list[Entity | Place]) -> None:
+    """Allows a short name only where it fits nothing else in the story."""
+    words = " ".join(each.phrase.replace("'s", "") for each in everything).lower().split()
+    for each in everything:
+        if isinstance(each, Thing):
+            shortened(each)
+        if isinstance(each, Entity) and each.short and words.count(bare(each.short).lower()) > 1:
+            each.short = ""
 
 
 def _people(g: Grammar, count: int) -> list[Person]:
@@ -110,9 +167,8 @@ def _people(g: Grammar, count: int) -> list[Person]:
             people = [person(g, style, last=last, sex=each) for each in ("women", "men")]
             people = [each for each in people if each.gender_shown]
     people = _distinct(people + [person(g) for _ in range(count - len(people))])
-    if g.chance(0.07):
-        word = g.pick(["I", "I", "I", "we"])
-        people[-1] = Person(word, word, word, "speaker")
+    if g.chance(0.1):
+        people[-1] = speaker(g.pick(["I", "I", "I", "we"]))
     return people
 
 
@@ -140,5 +196,6 @@ def cast(g: Grammar, plot: str, length: int) -> World:
     spots = [place(g, g.pick(["spots", "spots", "home_spots"])) for _ in range(2)]
     everything = _distinct([*people, *places, *things, *spots])
     world = World(*([x for x in everything if x in group] for group in (people, things, places)))
+    _shorten(everything)
     world.spots = [spot for spot in spots if spot in everything]
     return world if world.things and len(world.places) > 2 else cast(g, plot, length)

@@ -1,12 +1,13 @@
-"""Picks questions about a story, and types both out as a person would."""
+"""Picks a kind of story and questions about it, and types both out as a person would."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from . import asking, plots, unanswerable
+from . import asking, counting, custody, open_questions, plots, sequences, unanswerable, vignettes
 from .asking import Question
+from .draft import Draft
 from .grammar import Grammar
-from .mentions import as_object
+from .mentions import as_asked
 from .narrator import Narrator, capitalized
 from .verbs import inflect
 from .world import Place
@@ -25,6 +26,22 @@ _DRAWS = [task for task, (_, weight) in _TASKS.items() for _ in range(weight)]
 _UNANSWERABLE_SHARE = 0.175
 # Nearly every story offers these answers, so they would crowd out the others of their task.
 _SKIPPED = {"yes": 0.52, "one": 0.7, "none": 0.55, "nobody": 0.25, "nothing": 0.2}
+# The task, the writer, how many questions a story gives, and how often it is drawn.
+_DRAFTS = [
+    *[("events", open_questions.write, 3)] * 21,
+    *[("changes", custody.write, 2)] * 13,
+    *[("vignettes", vignettes.write, 2)] * 8,
+    *[("arithmetic", counting.write, 1)] * 14,
+    *[("sequences", sequences.write, 3)] * 5,
+]
+_DRAFT_SHARE = 0.6
+
+
+class Asked(NamedTuple):
+    task: str
+    text: str
+    answer: str | list[str]
+    supporting: list[int]
 
 
 def worded(g: Grammar, question: Question) -> str:
@@ -35,15 +52,12 @@ def worded(g: Grammar, question: Question) -> str:
         elif isinstance(role, Place):
             slots |= {letter: role.phrase, f"at{letter}": role.at, f"to{letter}": role.to}
         elif letter == "S":
-            slots |= {"S": role.phrase, "s": as_object(role)}
+            slots |= {"S": as_asked(g, role, True), "s": as_asked(g, role, False)}
             number = role.number
         else:
-            slots |= {letter: as_object(role), f"{letter}_subject": role.phrase}
+            slots |= {letter: as_asked(g, role, False), f"{letter}_subject": role.phrase}
     slots["was"] = "were" if number == "many" else "was"
-    text = inflect(g.say(question.key, slots), "present", number)
-    if g.chance(0.15):
-        text = text.replace("where is ", "where's ").replace("what is ", "what's ")
-    return capitalized(text) + ("" if g.chance(0.1) else "?")
+    return inflect(g.say(question.key, slots), "present", number)
 
 
 def _copied(name: str, sentences: list[str]) -> str:
@@ -51,7 +65,7 @@ def _copied(name: str, sentences: list[str]) -> str:
 
     Empty if a phrasing left the name to be inferred, so that there is nothing to copy.
     """
-    for form in (name, name.lower(), capitalized(name)):
+    for form in (name, name.lower(), capitalized(name), name.lower().replace("'", "")):
         if any(form in sentence for sentence in sentences):
             return form
     return ""
@@ -76,29 +90,83 @@ def _chosen(narrator: Narrator, story: list[str]) -> Iterator[tuple[str, Questio
                 break
 
 
+def _simulated(g: Grammar) -> tuple[list[str], list[Asked]]:
+    story, narrator = plots.tell(g)
+    return story, [
+        Asked(task, worded(g, each), each.answer, narrator.mentions.supporting(each.proof))
+        for task, each in _chosen(narrator, story)
+    ]
+
+
+def _drafted(g: Grammar) -> tuple[list[str], list[Asked]]:
+    task, write, count = g.pick(_DRAFTS)
+    d, asked = Draft(g), []
+    write(d)
+    if any(text.count(" ") >= plots.MAX_WORDS for text in d.sentences):
+        return [], []
+    # The narrator has no name to copy.
+    asks = [a for a in d.asks if not any(getattr(x, "kind", "") == "speaker" for x in a.answer)]
+    for _ in range(count):
+        # A story that gives one question has set the odds of its questions itself.
+        wanted = g.chance(_UNANSWERABLE_SHARE)
+        pool = [a for a in asks if a.weight and (count == 1 or wanted != bool(a.answer))]
+        if not pool:
+            continue
+        (ask,) = g.random.choices(pool, [each.weight for each in pool])
+        asks.remove(ask)
+        answer, about = ask.answer, list(ask.roles.values())
+        if isinstance(answer, list):
+            about, answer = about + answer, [getattr(each, "name", each) for each in answer]
+        proof = tuple((i, each) for i in ask.sentences for each in [None, *about] if answer)
+        text = d.fill(ask.phrasing, dict(ask.roles), asking=True)
+        asked.append(Asked(task, text, answer, d.mentions.supporting(proof)))
+    return d.sentences, asked
+
+
+def _run_on(g: Grammar, story: list[str]) -> tuple[list[str], list[int]]:
+    """Leaves out some sentence breaks. Also returns where each sentence now stands."""
+    joined, places = [], []
+    for text in story:
+        if joined and f"{joined[-1]} {text}".count(" ") < plots.MAX_WORDS and g.chance(0.25):
+            joined[-1] += g.pick([" ", ", "]) + text
+        else:
+            joined.append(text)
+        places.append(len(joined) - 1)
+    return joined, places
+
+
 def examples(g: Grammar) -> Iterator[dict[str, Any]]:
     """Yields up to three examples about one new story."""
-    story, narrator = plots.tell(g)
-    stop, lower = "" if g.chance(0.04) else ".", g.chance(0.05)
-    story = [(text.lower() if lower else text).removesuffix(".") + stop for text in story]
-    if g.chance(0.06):
+    story, questions = _drafted(g) if g.chance(_DRAFT_SHARE) else _simulated(g)
+    story, places = [text.removesuffix(".") for text in story], range(len(story))
+    lower = g.chance(0.08)
+    hasty = lower and g.chance(0.6)
+    if hasty:
+        story, places = _run_on(g, [text.replace("'", "").replace(",", "") for text in story])
+    stop = "" if g.chance(0.04) else "."
+    story = [(text.lower() if lower else text) + stop for text in story]
+    if story and g.chance(0.7 if lower else 0.03):
         story[-1] = story[-1].removesuffix(".")
     seen = set()
-    for task, question in _chosen(narrator, story):
-        supporting, answer = narrator.mentions.supporting(question.proof), question.answer
+    for task, text, answer, supporting in questions:
+        supporting = sorted({places[i] for i in supporting})
         if isinstance(answer, list):
             names = [_copied(name, [story[i] for i in supporting]) for name in answer]
             if not all(names):
                 continue
             answer = ", ".join(names)
-        text = worded(g, question)
-        if text not in seen:
-            seen.add(text)
-            yield {
-                "story": list(story),
-                "question": text.lower() if g.chance(0.8 if lower else 0.07) else text,
-                "answer": answer,
-                "answerable": bool(answer),
-                "supporting": supporting,
-                "task": task,
-            }
+        if text in seen:
+            continue
+        seen.add(text)
+        if g.chance(0.15):
+            text = text.replace("where is ", "where's ").replace("what is ", "what's ")
+        text = capitalized(text) + ("" if g.chance(0.7 if lower else 0.06) else "?")
+        text = text.replace("'", "") if hasty else text
+        yield {
+            "story": list(story),
+            "question": text.lower() if g.chance(0.85 if lower else 0.05) else text,
+            "answer": answer,
+            "answerable": bool(answer),
+            "supporting": supporting,
+            "task": task,
+        }

@@ -16,9 +16,10 @@ def load(name: str) -> dict[str, Any]:
     return json.loads((Path(__file__).parent / f"{name}.json").read_text(encoding="utf-8"))
 
 
-WORDS = load("words")
+WORDS = load("words") | load("nouns")
 PARTS = load("parts")
 PHRASINGS = load("events") | load("asides") | load("questions") | load("facts")
+PHRASINGS |= load("custody") | load("counts") | load("scenes")
 
 
 @cache
@@ -86,7 +87,9 @@ class Grammar:
 
     def expand(self, text: str, slots: Slots) -> str:
         """Fills slots from left to right, so that a pronoun knows what came before it."""
-        return " ".join(self._fill(_parsed(text), slots).split()).replace(" ,", ",")
+        return (
+            " ".join(self._fill(_parsed(text), slots).split()).replace(" ,", ",").replace(" ;", ";")
+        )
 
     def part(self, key: str) -> str:
         return self.expand(self.pick(PARTS[key]), {})

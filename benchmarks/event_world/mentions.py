@@ -1,5 +1,6 @@
 """Chooses between a name and a pronoun, and remembers what each pronoun refers back to."""
 
+from .cast import indefinite
 from .grammar import Grammar
 from .world import Entity, Person, Place, Proof, Thing
 
@@ -9,6 +10,15 @@ POSSESSIVE = {"he": "his", "she": "her", "they": "their", "I": "my", "we": "our"
 
 def as_object(entity: Entity) -> str:
     return OBJECT[entity.pronoun] if entity.kind == "speaker" else entity.phrase
+
+
+def as_asked(g: Grammar, entity: Entity, subject: bool) -> str:
+    """The name in a question, which need not be the one that the story uses."""
+    if entity.owned and g.chance(0.5):
+        return entity.owned
+    if entity.short and g.chance(0.4):
+        return entity.short
+    return entity.phrase if subject else as_object(entity)
 
 
 class Mentions:
@@ -35,14 +45,25 @@ class Mentions:
         if entity.kind == "speaker":
             self._note(entity, False)
             return entity.phrase if subject else as_object(entity)
-        short = pronoun and self._wanted(entity) and not self._has_rival(entity)
+        short = pronoun and entity.kind != "body"
+        short = short and self._wanted(entity) and not self._has_rival(entity)
         new = entity not in self.named
+        if not (short or new) and entity.short and self.g.chance(0.5):
+            self._note(entity, True)
+            return entity.short
+        related = self._related(entity) if new and entity.relation else ""
         self._note(entity, short)
         if short:
             return entity.pronoun if subject else OBJECT[entity.pronoun]
+        if new and (entity.intro or related):
+            return entity.intro or related
         if new and isinstance(entity, Thing) and entity.phrase.startswith("the "):
             return self._introduced(entity, subject)
         return entity.phrase
+
+    def recall(self, entity: Entity) -> None:
+        """Notes a pronoun that a phrasing insists on."""
+        self._note(entity, entity in self.named)
 
     def pair(self, first: Person, second: Person) -> str:
         recent = {each for each in self._before + self._now if isinstance(each, Entity)}
@@ -67,11 +88,19 @@ class Mentions:
             return thing.phrase
         people = [each for each in self._now if isinstance(each, Person)]
         if not subject and len(people) == 1 and self.g.chance(0.4):
-            return f"{POSSESSIVE[people[0].pronoun]} {thing.name}"
+            owner, his = people[0], POSSESSIVE[people[0].pronoun]
+            whose = his if owner.kind == "speaker" else f"{owner.phrase}'s"
+            thing.owned = f"{whose} {thing.name}"
+            return f"{his} {thing.name}"
         if not thing.countable:
             return f"some {thing.name}"
-        vowel = thing.name[0] in "aeiou" and not thing.name.startswith(("uni", "uk"))
-        return f"{'an' if vowel else 'a'} {thing.name}"
+        return indefinite(thing.name)
+
+    def _related(self, person: Entity) -> str:
+        people = {each for each in self._before + self._now if isinstance(each, Person)}
+        if len(people) == 1:
+            return f"{POSSESSIVE[people.pop().pronoun]} {person.relation} {person.name}"
+        return f"my {person.relation} {person.name}" if self.g.chance(0.4) else ""
 
     def _clean(self) -> bool:
         return self.stray_noun < self._sentence - 1

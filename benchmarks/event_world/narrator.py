@@ -10,11 +10,15 @@ from .mentions import OBJECT, POSSESSIVE, Mentions
 from .verbs import inflect
 from .world import Entity, Person, Place, World
 
-_NEGATION = re.compile(r"\b(did|does|do|is|was|are|were|has|had|could|would) not\b")
+_NEGATION = re.compile(r"\b(did|does|do|is|was|are|were|has|have|had|could|would) not\b")
 
 
 def capitalized(text: str) -> str:
     return text[0].upper() + text[1:]
+
+
+def contracted(g: Grammar, text: str) -> str:
+    return _NEGATION.sub(r"\1n't", text) if " not" in text and g.chance(0.55) else text
 
 
 class Narrator:
@@ -39,6 +43,8 @@ class Narrator:
             text += self._tail(clause, "road_tail" if travelled and g.chance(0.3) else "go_tail")
         elif isinstance(clause.subject, Person) and g.chance(0.1):
             text += self._tail(clause, "manner_tail")
+        elif not self._style and g.chance(0.06):
+            return self._opened(text) + self._tail(clause, "aside_tail")
         if self._style == "stamp":
             return self._stamped(text)
         phrase, when = next(self._times, ("", "")) if g.chance(0.85) else ("", "")
@@ -79,8 +85,7 @@ class Narrator:
         return self._opened(text) if plain and self._style != "stamp" else self._stamped(text)
 
     def finish(self, text: str) -> str:
-        if " not" in text and self.g.chance(0.55):
-            text = _NEGATION.sub(r"\1n't", text)
+        text = contracted(self.g, text)
         self.mentions.end_sentence()
         self.w.sentence += 1
         return capitalized(text)

@@ -29,7 +29,7 @@ _PLOTS = ["moves"] * 5 + ["mixed"] * 7 + ["things"] * 3 + ["giving", "carrying",
 _PLOTS += ["movers"] * 2
 _LENGTHS = [1, 1, *[2, 3, 4] * 5, *[5] * 4, 6, 6, 6, 7, 7, 8, 8, 10, 12, 14]
 _ALONE = (m.go_twice, m.go_instead, m.either, r.fact, r.aside)
-_MAX_WORDS = 26
+MAX_WORDS = 26
 
 
 def _event(g: Grammar, w: World, plot: str, actor: Person, joined: bool) -> Clause:
@@ -63,7 +63,7 @@ def tell(g: Grammar) -> tuple[list[str], Narrator]:
             text = narrator.two(first, second)
         else:
             text = narrator.one(first)
-        if text.count(" ") >= _MAX_WORDS:
+        if text.count(" ") >= MAX_WORDS:
             return tell(g)
         story.append(narrator.finish(text))
     return story, narrator

@@ -40,7 +40,7 @@ def _untold(narrator: Narrator, people: list[Person], things: list) -> Iterator[
     for t in things:
         if not t.trail or (nowhere and not t.holder):
             yield "where-thing", Question("where_thing", {"S": t}, weight=3)
-        if not t.trail and not t.holders and t.kind == "thing":
+        if not t.trail and not t.holders and t.kind == "thing" and "'" not in t.phrase + t.owned:
             yield "who", Question("who_has", {"S": t}, weight=1.5)
         if t.kind == "thing":
             key = "off_thing" if " " in t.name else "off_plain_thing"

@@ -42,6 +42,10 @@ class Entity:
     pronoun: str = "it"
     kind: str = "thing"
     near_miss: str = ""
+    intro: str = ""  # How it is named the first time: "a dealer named Frank".
+    relation: str = ""  # The "friend" of "her friend Peg".
+    short: str = ""  # How it may be named later: "the bottle", "Frank".
+    owned: str = ""  # "Noreen's coat", once the story has said "her coat".
     trail: list[Stay] = field(default_factory=list)
     not_at: dict[Place, Proof] = field(default_factory=dict)
     maybe_at: dict[Place, Proof] = field(default_factory=dict)
