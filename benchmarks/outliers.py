@@ -1,7 +1,7 @@
 """Trains on ordinary examples and one that is at a stated limit, under a cap on memory.
 
-Each model runs in a process of its own. A cell has that process's peak memory up to its row, and the
-CPU time of a warm epoch.
+Each model runs in a process of its own. A cell has that process's peak memory up to its row, and
+the CPU time of a warm epoch.
 """
 
 import argparse

@@ -32,13 +32,31 @@ SETTINGS = {
     "pronouns": True,
     "supervise_gates": True,
 }
+RARE = 2000  # The vocabulary's words from here on.
+# A task is drawn by the root of its size, and these leave chance only after many draws.
+REPEATS = {14: 3, 17: 12, 18: 2, 19: 12}
 
 
 class Trainee(keras_dmn.LinkedDMN):
     def variations(self, pools):
         """The simulator's names are varied already, so half of the batches are left as they are."""
         (disguise,) = super().variations(pools)
-        return [lambda batch, rng: disguise(batch, rng) if rng.random() < 0.5 else batch]
+        size = self.preprocessor.vocabulary_size
+
+        def vary(batch, rng):
+            if rng.random() < 0.5:
+                return batch
+            # A real story's odd words mostly have vectors, so some unknown words get a rare one's.
+            batch, count = disguise(batch, rng), len(batch["story"])
+            shift, is_chosen = rng.integers(size, size=(count, 1)), rng.random((count, 1)) < 0.5
+            for name in ("story", "question", "answer"):
+                ids = batch[name].reshape(count, -1)
+                rare = RARE + (ids + shift) * 7919 % (size - RARE)
+                ids = np.where(is_chosen & (ids >= size), rare, ids)
+                batch[name] = ids.astype("int32").reshape(batch[name].shape)
+            return batch
+
+        return [vary]
 
 
 def logs(model, sizes, seed, held_out=False):
@@ -76,8 +94,9 @@ def examples_of(model, split, sentences, scale, seed):
     buried = rng.sample(buried, int(12_000 * scale) + 300)
     sizes = [(rng.randint(6, 40), rng.randint(2, 12), 4) for _ in range(int(4000 * scale))]
     sizes += [(rng.choice([400, 4000]), 40, 30) for _ in range(int(100 * scale) + 2)]
+    repeated = [e for e in tasks for _ in range(REPEATS.get(task_number(e), 1))]
     examples = [
-        *(rng.sample(tasks, 3000) if held_out else tasks),
+        *(rng.sample(tasks, 3000) if held_out else repeated),
         *event_world.stories(int(360_000 * scale), seed, held_out),
         *with_asides(event_world.stories(int(15_000 * scale), seed + 1, held_out), sentences, seed),
         *among_lookalikes(buried, sentences, lookalikes, seed),
@@ -133,7 +152,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("novels", type=Path, help="a folder whose train/ has books as .txt files")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--epochs", type=int, default=24, help="of 45,000 examples each")
+    parser.add_argument("--epochs", type=int, default=26, help="of 45,000 examples each")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     out, seed = arguments.out, arguments.seed
