@@ -64,12 +64,13 @@ def scattered(example, noise, rng):
 def among_lookalikes(examples, sentences, lookalikes, seed):
     """Buries bAbI's stories in what a long story's shortlist would hold.
 
-    Those are novels' sentences that read most like events, and others that name the same people.
+    Those are novels' sentences that read most like events, and others with the same words.
     """
     rng = random.Random(seed)
-    short = [sentence for sentence in sentences if len(sentence.split()) <= 22]
+    short = [sentence for sentence in sentences if len(sentence.split()) <= 30]
+    verbs = re.compile(r"\b(went|came|walked|moved|journeyed|travelled|took|got|left|gave|where)\b")
     nouns = re.compile(r"\b(garden|kitchen|office|bedroom|hall|milk|apple|north|south|east|west)\b")
-    with_nouns = list(filter(nouns.search, short))
+    with_verbs, with_nouns = (list(filter(words.search, short)) for words in (verbs, nouns))
     with_names = list(filter(_NAME_INSIDE_A_SENTENCE.search, short + lookalikes))
     result = []
     for example in examples:
@@ -78,7 +79,7 @@ def among_lookalikes(examples, sentences, lookalikes, seed):
         ]
         noise = []
         for pool in rng.choices(
-            [lookalikes, with_nouns, with_names], [6, 1, 3], k=rng.randint(4, 24)
+            [lookalikes, with_verbs, with_nouns, with_names], [4, 3, 1, 2], k=rng.randint(4, 24)
         ):
             sentence = rng.choice(pool)
             if pool is with_names:

@@ -6,11 +6,11 @@ from collections import Counter
 import numpy as np
 import spacy
 import tensorflow as tf
-from scipy import sparse
+from scipy import optimize, sparse, special
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression
 
 import keras_dmn
+from keras_dmn.preprocessing.shortlist_encoder import EVENT_PRIOR
 from keras_dmn.preprocessing.vectors import read_vectors
 from keras_dmn.text import tokenizer
 
@@ -19,6 +19,7 @@ WORDS, DIMENSIONS = 36_000, 112
 # Pretrained vectors put "north" beside "south", so the commonest words also get a random part.
 COMMONEST, RANDOM_DIMENSIONS = 500, 32
 LONGEST_ANSWER = 16
+WEIGHT_OF_NOISE = 4
 NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
@@ -54,7 +55,7 @@ def make_preprocessor(examples, noise):
     own = np.random.default_rng(0).normal(size=(len(table), RANDOM_DIMENSIONS))
     own[len(words) :] = 0
 
-    events = sorted({sentence for example in examples for sentence in example["story"]})
+    events = [example["story"][n] for example in examples for n in example["supporting"]]
     preprocessor = keras_dmn.Preprocessor(
         vocabulary,
         answer_words=len(said),
@@ -99,7 +100,18 @@ def word_counts(vocabulary, sentences):
 
 
 def event_odds(vocabulary, events, noise):
-    labels = [1] * len(events) + [0] * len(noise)
-    regression = LogisticRegression(C=0.3, fit_intercept=False, max_iter=300)
-    regression.fit(word_counts(vocabulary, events + noise), labels)
-    return regression.coef_[0].round(2).tolist()
+    """A logistic regression in which no word counts in favour, or long sentences would win."""
+    counts = word_counts(vocabulary, events + noise)
+    signs = np.repeat([1, -1], [len(events), len(noise)])
+    weights = np.repeat([1, WEIGHT_OF_NOISE], [len(events), len(noise)])
+
+    def cost(odds):
+        margins = signs * (counts @ odds + EVENT_PRIOR)
+        slope = counts.T @ (-weights * signs * special.expit(-margins))
+        return weights @ np.logaddexp(0, -margins) + odds @ odds / 2, slope + odds
+
+    start, bounds = np.zeros(len(vocabulary)), optimize.Bounds(-np.inf, 0)
+    found = optimize.minimize(
+        cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 150}
+    )
+    return found.x.round(2).tolist()

@@ -88,10 +88,9 @@ def examples_of(model, split, sentences, scale, seed):
     tasks = babi(split)
     preprocessor = model.preprocessor
     odds = word_counts(preprocessor.vocabulary, sentences) @ preprocessor.event_odds
-    lookalikes = [sentences[n] for n in np.argsort(-odds)[: len(sentences) // 8]]
-    lookalikes = [sentence for sentence in lookalikes if len(sentence.split()) <= 26]
+    lookalikes = [sentences[n] for n in np.argsort(-odds)[: len(sentences) // 5]]
     buried = [e for e in tasks if task_number(e) <= 5 and len(e["story"]) <= 40]
-    buried = rng.sample(buried, int(12_000 * scale) + 300)
+    buried = rng.sample(buried, int(20_000 * scale) + 300)
     sizes = [(rng.randint(6, 40), rng.randint(2, 12), 4) for _ in range(int(4000 * scale))]
     sizes += [(rng.choice([400, 4000]), 40, 30) for _ in range(int(100 * scale) + 2)]
     repeated = [e for e in tasks for _ in range(REPEATS.get(task_number(e), 1))]
@@ -117,9 +116,9 @@ def new_model(out, noise):
     def words():
         rng = random.Random(0)
         sample = event_world.stories(30_000, 0) + rng.sample(babi("train"), 20_000)
-        for seed in range(40):
+        for seed in range(100):
             story, questions = event_world.log(200, 20, 1, seed)
-            sample.append(questions[0] | {"story": story})
+            sample.append(questions[0] | {"story": story, "supporting": range(len(story))})
         preprocessor = make_preprocessor(sample, noise)
         return preprocessor.get_config(), preprocessor.vectors
 

@@ -55,8 +55,8 @@ class Preprocessor:
             and line break. `"prose"` understands "Dr. Lee", Markdown and wrapped lines.
         has_phrases: Whether some training answers are runs of several of their story's words.
         has_unanswerable: Whether some training examples have no answer.
-        event_odds: A number for each word of `vocabulary`, or none. Their sum over a sentence is
-            the log-odds that it tells an event. A model with a `shortlist` prefers such sentences.
+        event_odds: A number for each word of `vocabulary`, or none. Their sum over a sentence,
+            plus 6, is the log-odds that it tells an event. A `shortlist` prefers such sentences.
         stems: For each word of `vocabulary`, or for none, the id of the word that it is a form of,
             or else its own. `LinkedDMN` links words that have the same stem.
         whole_words: Words with marks inside that typed text keeps whole, such as "n't" and "u.s.".

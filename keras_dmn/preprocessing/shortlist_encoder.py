@@ -12,9 +12,12 @@ from keras_dmn.preprocessing.id_encoders import IdEncoder, Vocabulary
 from keras_dmn.text import index, ragged, threads, tokenizer
 from keras_dmn.text.words import WORDS, Words
 
+_BUCKETS = 2**20  # Two words that share one only bring a few more sentences.
+EVENT_PRIOR = 6.0  # The log-odds that a sentence tells an event, before its words are counted.
+
 
 class ShortlistEncoder(Encoder):
-    """Narrows each story to the `size` sentences that can matter, and has `inner` encode those."""
+    """Narrows each story to at most `size` sentences that can matter, and has `inner` encode those."""
 
     def __init__(
         self, inner: IdEncoder, vocabulary: Vocabulary, max_sentences: int | None, size: int
@@ -22,6 +25,7 @@ class ShortlistEncoder(Encoder):
         reading = inner.reading._replace(limits=limits.LONG_STORIES)
         super().__init__(reading, max_sentences, inner.question)
         self._inner, self._vocabulary, self._size = inner, vocabulary, size
+        self._key_count = vocabulary.vocabulary_size + _BUCKETS
         self.resources = inner.resources
         self._traced_rows = tf.function(self._rows, input_signature=[WORDS], autograph=False)
 
@@ -37,25 +41,23 @@ class ShortlistEncoder(Encoder):
         distinct, places = tf.unique(typed)
         folded = tokenizer.fold(distinct)
         ids = tf.cast(self._vocabulary.table.lookup(folded), tf.int64)
-        hashes = tf.strings.to_hash_bucket_fast(folded, 2**62) + self._vocabulary.vocabulary_size
+        hashes = tf.strings.to_hash_bucket_fast(folded, _BUCKETS) + self._vocabulary.vocabulary_size
         return tf.gather(tf.where(ids < 0, hashes, ids), places)
 
     def _is_event(self, keys: tf.RaggedTensor) -> tf.Tensor:
         if not (odds := self._vocabulary.event_odds):
             return tf.ones([keys.nrows()])
-        table = tf.constant([0.0, *odds, 0.0])
-        sums = tf.cumsum(
-            tf.cast(tf.gather(table, tf.minimum(keys.values, len(odds) + 1)), "float64")
-        )
-        sums = tf.gather(tf.pad(sums, [[1, 0]]), keys.row_splits)
-        return tf.sigmoid(tf.cast(sums[1:] - sums[:-1], tf.float32))
+        table = tf.constant([0, *odds, 0], tf.float64)
+        sums = tf.pad(tf.cumsum(tf.gather(table, tf.minimum(keys.values, len(odds) + 1))), [[1, 0]])
+        sums = tf.gather(sums, keys.row_splits)
+        return tf.sigmoid(EVENT_PRIOR + tf.cast(sums[1:] - sums[:-1], tf.float32))
 
     def _rows(self, words: Words, keys: tf.RaggedTensor | None = None) -> tf.RaggedTensor:
         """Numbers the sentences of all the stories, and returns those that are read of each."""
 
         def choose(all_keys: tf.RaggedTensor, story: tf.Tensor, part: slice) -> tf.Tensor:
             own, asked = all_keys[part], self._keys(words.question[story])
-            return threads.shortlist(own, asked, self._is_event(own), self._size)
+            return threads.shortlist(own, self._key_count, asked, self._is_event(own), self._size)
 
         window = index.window(words, self.max_sentences)
         return index.narrowed(

@@ -1,7 +1,6 @@
 """An index of a story's words, and the sentences that it says can matter for a question."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import tensorflow as tf
 
@@ -75,28 +74,6 @@ def shortlist(
 
 def _shared_rarity(keys: tf.RaggedTensor, wanted: tf.Tensor) -> tf.Tensor:
     """Sums, for each sentence, how rare in the story those of the `wanted` keys are that it has."""
-    found = mentions(keys, wanted)
-    rarities = tf.gather(found.rarity, found.numbers)
-    return tf.math.unsorted_segment_sum(rarities, found.sentences, keys.nrows())
-
-
-def best(scores: tf.Tensor, count: int) -> tf.Tensor:
-    """Of sentences that tie, a later one goes first, because it may outdate the others."""
-    return tf.size(scores) - 1 - tf.math.top_k(tf.reverse(scores, [0]), count).indices
-
-
-class Mentions(NamedTuple):
-    """The first three have a row for each key. The others have one for each mention, in order."""
-
-    keys: tf.Tensor  # Sorted.
-    counts: tf.Tensor  # How many sentences have the key.
-    rarity: tf.Tensor
-    sentences: tf.Tensor
-    numbers: tf.Tensor  # The row of the key that is mentioned.
-
-
-def mentions(keys: tf.RaggedTensor, wanted: tf.Tensor) -> Mentions:
-    """Finds the sentences of one story that have each of the `wanted` keys."""
     wanted = tf.sort(tf.unique(tf.pad(wanted, [[1, 0]], constant_values=-1)).y)
     numbers = tf.searchsorted(wanted, keys.values, "right", tf.int64) - 1
     hits = tf.where(tf.gather(wanted, numbers) == keys.values)[:, 0]
@@ -105,7 +82,14 @@ def mentions(keys: tf.RaggedTensor, wanted: tf.Tensor) -> Mentions:
     pairs = tf.unique(sentences * count + tf.gather(numbers, hits)).y
     having = tf.math.unsorted_segment_sum(tf.ones_like(pairs, tf.float32), pairs % count, count)
     rarity = tf.math.log(tf.cast(keys.nrows() + 1, tf.float32) / (having + 0.5))
-    return Mentions(wanted, having, rarity, pairs // count, pairs % count)
+    return tf.math.unsorted_segment_sum(
+        tf.gather(rarity, pairs % count), pairs // count, keys.nrows()
+    )
+
+
+def best(scores: tf.Tensor, count: int) -> tf.Tensor:
+    """Of sentences that tie, a later one goes first, because it may outdate the others."""
+    return tf.size(scores) - 1 - tf.math.top_k(tf.reverse(scores, [0]), count).indices
 
 
 def window(words: Words, max_sentences: int | None) -> tf.RaggedTensor:
@@ -130,10 +114,10 @@ def narrowed(
 
     Args:
         rows: What `window` returned.
-        size: How many sentences are kept.
+        size: The most sentences that are kept.
         make_keys: Returns the index. It is called only if some story is too long.
-        choose: Takes the index, a story's number and its part of the index. It returns `size`
-            places in that part.
+        choose: Takes the index, a story's number and its part of the index. It returns up to
+            `size` places in that part.
     """
 
     def all_narrowed() -> tf.RaggedTensor:
@@ -141,15 +125,14 @@ def narrowed(
 
         def one(story: tf.Tensor) -> tf.Tensor:
             own = rows[story]
-            missing = size - tf.size(own)
-            return tf.cond(
-                missing < 0,
+            chosen = tf.cond(
+                tf.size(own) > size,
                 lambda: tf.gather(own, choose(keys, story, slice(own[0], own[-1] + 1))),
-                lambda: tf.pad(own, [[0, missing]], constant_values=-1),
+                lambda: own,
             )
+            return tf.pad(chosen, [[0, size - tf.size(chosen)]], constant_values=-1)
 
         found = tf.map_fn(one, tf.range(rows.nrows()), fn_output_signature=tf.int64)
-        lengths = tf.minimum(rows.row_lengths(), size)
-        return tf.RaggedTensor.from_tensor(tf.reshape(found, [-1, size]), lengths)
+        return tf.RaggedTensor.from_tensor(tf.reshape(found, [-1, size]), padding=-1)
 
     return tf.cond(tf.reduce_max(rows.row_lengths()) > size, all_narrowed, lambda: rows)

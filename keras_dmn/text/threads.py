@@ -1,18 +1,31 @@
 """Finds the events of a long story that can matter for a question, by following its words.
 
-A word's *thread* is the sentences that mention it, in order. What is true now stands near the end
-of a thread. Where a thing was put down stands on its holder's thread, near that moment.
+A *thread* is the sentences that mention a word, or two words in a row such as "red kettle". What is
+true now stands near the end of a thread. Where a thing was put down stands on its holder's thread,
+near that moment.
 """
 
 from typing import NamedTuple
 
 import tensorflow as tf
 
-from keras_dmn.text import index
+from keras_dmn.text import index, ragged
 
 _LEADS = 3  # How many of the best sentences have their own words followed up.
 _MOST_THREADS = 16
 _NEIGHBOURS = [-1, 1, 2]  # Where a pronoun may stand for a lead's words, or the other way round.
+# A word that is past both of these says too little to be worth the time that its thread takes.
+_MOST_MENTIONS, _MOST_SHARE = 5000, 1 / 12
+_ANY_WORD = -1
+
+
+class _Threads(NamedTuple):
+    """Vectors with an entry for each thread."""
+
+    first: tf.Tensor
+    second: tf.Tensor
+    anchor: tf.Tensor  # The place near which the thread matters most.
+    weight: tf.Tensor
 
 
 class _Scores(NamedTuple):
@@ -23,73 +36,112 @@ class _Scores(NamedTuple):
     shared: tf.Tensor  # On many rare threads, at any distance.
 
 
-def shortlist(keys: tf.RaggedTensor, asked: tf.Tensor, is_event: tf.Tensor, size: int) -> tf.Tensor:
-    """Returns the places, in order, of the `size` sentences of one story that can matter most.
+def shortlist(
+    keys: tf.RaggedTensor, key_count: int, asked: tf.Tensor, is_event: tf.Tensor, size: int
+) -> tf.Tensor:
+    """Returns the places, in order, of up to `size` sentences of one story that can matter.
 
     Args:
         keys: The index, with a key for each word of each sentence.
+        key_count: More than any key.
         asked: The keys of the question's words.
         is_event: How much each sentence reads like an event, from 0 to 1.
-        size: How many to choose. The story must have more.
+        size: The most to choose. The story must have more.
     """
     count = tf.size(is_event)
-    asked = tf.unique(asked).y
-    direct = _follow(keys, asked, tf.fill(tf.shape(asked), count), is_event)
+    uses = tf.raw_ops.DenseBincount(
+        input=keys.values, size=tf.constant(key_count, tf.int64), weights=tf.zeros([0])
+    )
+    most = tf.maximum(_MOST_SHARE * tf.cast(count, tf.float32), _MOST_MENTIONS)
 
-    leads = index.best(direct.near_events + direct.near / 16, _LEADS)
-    mentioned = tf.gather(keys, leads)
-    moments = tf.repeat(leads, mentioned.row_lengths())
-    is_new = ~tf.reduce_any(mentioned.values[:, None] == asked, 1)
-    words, moments = (tf.boolean_mask(x, is_new) for x in (mentioned.values, moments))
-    distinct = tf.unique(words).y
-    anchors = tf.concat([moments, tf.fill(tf.shape(distinct), count)], 0)
-    indirect = _follow(keys, tf.concat([words, distinct], 0), anchors, is_event)
+    def follow(rows: tf.RaggedTensor, anchors: tf.Tensor, weights: tf.Tensor) -> _Scores:
+        is_telling = (tf.gather(uses, rows.values) <= most) & (rows.values > 0)
+        threads = _threads_of(rows, is_telling, anchors, weights)
+        return _follow(keys, key_count, threads, is_event)
+
+    direct = follow(tf.RaggedTensor.from_tensor(asked[None]), count[None], tf.ones([1]))
+    promise = direct.near_events + direct.near / 16
+    leads = index.best(promise, _LEADS)
+    weights = tf.square(tf.math.divide_no_nan(tf.gather(promise, leads), tf.reduce_max(promise)))
+    words = tf.gather(keys, tf.tile(leads, [2]))
+    is_asked = tf.reduce_any(words.values[:, None] == asked, 1)
+    words = words.with_values(tf.where(is_asked, tf.zeros_like(words.values), words.values))
+    indirect = follow(words, tf.concat([leads, tf.fill([_LEADS], count)], 0), tf.tile(weights, [2]))
 
     def beside(scores: tf.Tensor) -> tf.Tensor:
         return tf.add_n([tf.roll(scores, step, 0) / abs(step) for step in _NEIGHBOURS])
 
-    # Each ranking has a share of the list, so that none can crowd another out.
-    shares = [
-        (direct.near_events, 0.2),
-        (direct.near, 0.06),
-        (direct.shared, 0.08),
-        (indirect.near_events, 0.32),
-        (indirect.near, 0.06),
-        (beside(direct.near_events + indirect.near_events / 2), 0.1),
+    # Each ranking has a share of the list, so that none can crowd another out. What is far behind
+    # a ranking's best is left out even so, because every further sentence is a chance to be misled.
+    rankings = [
+        (direct.near_events, 0.16, 0.01),
+        (direct.near, 0.06, 0.12),
+        (direct.shared, 0.05, 0.3),
+        (indirect.near_events, 0.48, 0.02),
+        (indirect.near, 0.05, 0.3),
+        (beside(direct.near_events + indirect.near_events / 2) * is_event, 0.08, 0.03),
+        (tf.round(is_event), 0.12, 0.5),  # These tie, so the latest are taken.
     ]
     is_chosen = tf.zeros([count], tf.bool)
-    for scores, share in shares:
-        scores = tf.where(is_chosen, 0.0, scores)
-        best = index.best(scores, max(int(share * size), 1))
-        is_worth_it = tf.cast(tf.gather(scores, best) > 0.01, tf.int32)
-        is_chosen |= tf.scatter_nd(best[:, None], is_worth_it, [count]) > 0
-    # The rest goes to the latest events, and rounding lets those tie.
-    return tf.sort(index.best(tf.where(is_chosen, 100.0, tf.round(10 * is_event)), size))
+    for scores, share, least in rankings:
+        left = tf.where(is_chosen, 0.0, scores)
+        best = index.best(left, max(int(share * size), 1))
+        is_worth_it = tf.gather(left, best) > least * tf.reduce_max(scores)
+        is_chosen |= tf.scatter_nd(best[:, None], tf.cast(is_worth_it, tf.int32), [count]) > 0
+    chosen = tf.where(is_chosen)[-size:, 0]
+    return tf.cond(tf.size(chosen) > 0, lambda: chosen, lambda: tf.cast([count - 1], tf.int64))
+
+
+def _threads_of(
+    rows: tf.RaggedTensor, is_telling: tf.Tensor, anchors: tf.Tensor, weights: tf.Tensor
+) -> _Threads:
+    """Returns a thread for each telling word of `rows`, and for each two of them in a row."""
+    words, owners = rows.values, ragged.owners(rows)
+    has_next = tf.roll(is_telling & ~index.changes(owners), -1, 0)
+    both = _Threads(
+        tf.tile(words, [2]),
+        tf.concat([0 * words + _ANY_WORD, tf.roll(words, -1, 0)], 0),
+        *(tf.tile(tf.gather(values, owners), [2]) for values in (anchors, weights)),
+    )
+    kept = tf.where(tf.concat([is_telling, is_telling & has_next], 0))[:, 0]
+    return _Threads(*(tf.gather(column, kept) for column in both))
 
 
 def _follow(
-    keys: tf.RaggedTensor, words: tf.Tensor, anchors: tf.Tensor, is_event: tf.Tensor
+    keys: tf.RaggedTensor, key_count: int, threads: _Threads, is_event: tf.Tensor
 ) -> _Scores:
-    """Scores the sentences on the threads of the rarest `words`, each of which has an anchor."""
-    found = index.mentions(keys, words)
-    numbers = tf.searchsorted(found.keys, words, out_type=tf.int64)
-    strengths = tf.square(tf.gather(found.rarity * tf.minimum(found.counts, 1), numbers))
-    strengths, rarest = tf.math.top_k(strengths, tf.minimum(tf.size(words), _MOST_THREADS))
-    numbers, anchors = tf.gather(numbers, rarest), tf.gather(anchors, rarest)
+    """Scores the sentences on the rarest of `threads`."""
+    count = tf.size(is_event)
+    is_wanted = tf.scatter_nd(threads.first[:, None], tf.ones_like(threads.anchor), [key_count]) > 0
+    hits = tf.where(tf.gather(is_wanted, keys.values))[:, 0]
+    word, next_word = (
+        tf.gather(keys.values, tf.minimum(hits + step, keys.row_splits[-1] - 1)) for step in (0, 1)
+    )
 
-    is_on = numbers[:, None] == found.numbers
+    def mentions(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+        fits = (second[:, None] == next_word) | (second[:, None] == _ANY_WORD)
+        return (first[:, None] == word) & fits
+
+    sizes = tf.math.count_nonzero(mentions(threads.first, threads.second), 1, dtype=tf.float32)
+    rarity = tf.nn.relu(tf.math.log(tf.cast(count + 1, tf.float32) / (sizes + 0.5)))
+    strengths = tf.square(rarity) * threads.weight * tf.minimum(sizes, 1)
+    strengths, rarest = tf.math.top_k(strengths, tf.minimum(tf.size(sizes), _MOST_THREADS))
+    threads = _Threads(*(tf.gather(column, rarest) for column in threads))
+
+    is_on = mentions(threads.first, threads.second)
     kept = tf.where(tf.reduce_any(is_on, 0))[:, 0]
     is_on = tf.cast(tf.gather(is_on, kept, axis=1), tf.float32)
-    sentences = tf.cast(tf.gather(found.sentences, kept), tf.int32)
-    is_before = tf.cast(sentences <= anchors[:, None], tf.float32)
+    sentences = tf.searchsorted(keys.row_limits(), tf.gather(hits, kept), "right")
+    is_before = tf.cast(sentences <= threads.anchor[:, None], tf.float32)
 
     def by_sentence(scores: tf.Tensor) -> tf.Tensor:
         scores = tf.linalg.matvec(scores, strengths, transpose_a=True)
-        return tf.math.unsorted_segment_sum(scores, sentences, tf.size(is_event))
+        return tf.math.unsorted_segment_sum(scores, sentences, count)
 
     def nearness(steps: tf.Tensor) -> tf.Tensor:
-        at_anchor = tf.reduce_sum(steps * is_before, 1, keepdims=True)
-        return by_sentence(steps / (1 + tf.abs(tf.cumsum(steps, 1) - at_anchor)))
+        after = tf.cumsum(steps, 1) - tf.reduce_sum(steps * is_before, 1, keepdims=True)
+        # What led up to a moment matters more than what came after it.
+        return by_sentence(steps / (1 + tf.maximum(3 * after, -after)))
 
     events = is_on * tf.gather(is_event, sentences)
     return _Scores(nearness(is_on), nearness(events), by_sentence(events))

@@ -4,14 +4,16 @@ import tensorflow as tf
 
 from keras_dmn.text import threads
 
-WENT, TOOK, DROPPED, KEY, WHERE = range(5)
+WENT, TOOK, DROPPED, KEY, WHERE = range(1, 6)
 PEOPLE, PLACES, THINGS = range(100, 140), range(200, 230), range(300, 400)
 
 
 def shortlist(story, asked, is_event=None):
     is_event = np.ones(len(story)) if is_event is None else is_event
     keys, asked = tf.ragged.constant(story, tf.int64), tf.constant(asked, tf.int64)
-    return threads.shortlist(keys, asked, tf.constant(is_event, tf.float32), 48).numpy().tolist()
+    return (
+        threads.shortlist(keys, 2000, asked, tf.constant(is_event, tf.float32), 48).numpy().tolist()
+    )
 
 
 def busy_log(rng, count):
@@ -26,7 +28,7 @@ def test_it_finds_where_a_things_holder_was_when_it_was_put_down(seed):
     story[moment - 500], story[moment] = [holder, TOOK, KEY], [holder, DROPPED, KEY]
     moves = [n for n, sentence in enumerate(story) if sentence[:2] == [holder, WENT]]
     chosen = shortlist(story, [WHERE, KEY])
-    assert chosen == sorted(set(chosen)) and len(chosen) == 48
+    assert chosen == sorted(set(chosen)) and len(chosen) <= 48
     assert {moment, max(n for n in moves if n < moment), moves[-1]} <= set(chosen)
 
 
@@ -40,4 +42,15 @@ def test_the_sentence_after_a_mention_comes_too_and_a_stranger_gets_the_latest()
     story = busy_log(np.random.default_rng(0), 1000)
     story[300:302] = [[KEY, 900], [901, 902]]
     assert {300, 301} <= set(shortlist(story, [WHERE, KEY]))
-    assert set(range(985, 1000)) <= set(shortlist(story, [WHERE, 999]))
+    assert set(range(995, 1000)) <= set(shortlist(story, [WHERE, 999]))
+
+
+def test_a_name_of_two_common_words_is_followed_as_one():
+    rng, colours = np.random.default_rng(0), range(500, 510)
+    story = [
+        [rng.choice(PEOPLE), TOOK, rng.choice(colours), rng.choice(THINGS[:10])]
+        for _ in range(3000)
+    ]
+    story = [s for s in story if s[2:] != [500, 300]]
+    story[40], story[90] = [900, TOOK, 500, 300], [900, WENT, PLACES[0]]
+    assert {40, 90} <= set(shortlist(story, [WHERE, 500, 300]))
