@@ -19,8 +19,11 @@ import event_world  # noqa: E402  The environment has to come first.
 import keras  # noqa: E402
 import numpy as np  # noqa: E402
 import tensorflow as tf  # noqa: E402
+from events import is_right, written_stories  # noqa: E402
 from events_data import among_lookalikes, babi, books, task_number, with_asides  # noqa: E402
 from events_words import make_preprocessor, word_counts  # noqa: E402
+from scipy import special  # noqa: E402
+from sklearn.linear_model import LogisticRegression  # noqa: E402
 
 import keras_dmn  # noqa: E402
 
@@ -128,6 +131,16 @@ def new_model(out, noise):
     return Trainee(preprocessor, freeze_embeddings=True, **SETTINGS)
 
 
+def calibration_of(model):
+    """Fits the confidence on the written validation stories, and on as many simulated ones."""
+    examples = written_stories("validation")
+    examples += event_world.stories(len(examples), seed=6, held_out=True)
+    answers = list(model.answer_all(examples))
+    odds = special.logit(np.clip([[answer.confidence] for answer in answers], 1e-6, 1 - 1e-6))
+    regression = LogisticRegression().fit(odds, list(map(is_right, answers, examples)))
+    return [round(regression.coef_.item(), 3), round(regression.intercept_.item(), 3)]
+
+
 def write_preset(trained, path):
     """Folds the word vectors' projection into their table, and rounds it so that it packs well."""
     preprocessor = keras_dmn.Preprocessor.from_config(trained.preprocessor.get_config())
@@ -139,7 +152,9 @@ def write_preset(trained, path):
             step = 2 ** np.floor(np.log2(table.std() / 8))
             weights = [np.round(table / step) * step + 0.0]
         after.set_weights(weights)
-    model.save(path)
+    calibrated = model.rebuilt(calibration=calibration_of(model))
+    calibrated.set_weights(model.get_weights())
+    calibrated.save(path)
     with zipfile.ZipFile(path) as archive:
         files = {name: archive.read(name) for name in archive.namelist()}
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=9) as archive:

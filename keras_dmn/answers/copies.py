@@ -1,5 +1,7 @@
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import keras
 from keras import ops
 
 from keras_dmn.answers.kind import Tensors
@@ -9,9 +11,25 @@ if TYPE_CHECKING:
     from keras_dmn.data.chunks import Chunk
     from keras_dmn.preprocessing.encoder import Encoded
 
+_LEAST_DOUBT = 1e-6
+
 
 class CopiedAnswers(WordAnswers):
     """The answers of a `CopyDecoder`, which may decline. The state may have `evidence_logits`."""
+
+    def __init__(
+        self, decoder: keras.Layer, preprocessor: Any, calibration: Sequence[float] | None = None
+    ) -> None:
+        super().__init__(decoder, preprocessor)
+        self._calibration = calibration
+
+    def generate(self, state: Tensors) -> Tensors:
+        outputs = super().generate(state)
+        if self._calibration is None:
+            return outputs
+        slope, bias = self._calibration
+        sure = ops.clip(outputs["confidence"], _LEAST_DOUBT, 1 - _LEAST_DOUBT)
+        return outputs | {"confidence": ops.sigmoid(slope * ops.log(sure / (1 - sure)) + bias)}
 
     def check(self, chunk: "Chunk", is_training: bool) -> None:
         if is_training and not self.decoder.declines:

@@ -1,4 +1,5 @@
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import keras
 from keras import ops
@@ -63,6 +64,8 @@ class LinkedDMN(MemoryNetwork):
         shortlist: The most sentences that the memory goes over, or `None` for all in the window.
             From a longer story, it takes those that the question's words lead to. Set
             `max_sentences` to `None` with it, and a story may have a million sentences.
+        calibration: A slope and a bias for the log-odds of the confidence, or `None` to leave it as
+            the probability of the answer. `grown` leaves them out, as they suit only these weights.
 
     Example:
 
@@ -103,6 +106,7 @@ class LinkedDMN(MemoryNetwork):
         pronouns: bool = False,
         supervise_gates: bool = False,
         shortlist: int | None = None,
+        calibration: Sequence[float] | None = None,
         **kwargs: Any,
     ) -> None:
         arguments.positive("units", units)
@@ -191,6 +195,7 @@ class LinkedDMN(MemoryNetwork):
             "pronouns": pronouns,
             "supervise_gates": supervise_gates,
             "shortlist": shortlist,
+            "calibration": calibration and list(map(float, calibration)),
         }
         super().__init__(
             inputs=inputs,
@@ -199,7 +204,7 @@ class LinkedDMN(MemoryNetwork):
             preprocessor=preprocessor,
             max_sentences=max_sentences,
             settings=settings,
-            kind=(RunAnswers if whole_names else CopiedAnswers)(decode, preprocessor),
+            kind=(RunAnswers if whole_names else CopiedAnswers)(decode, preprocessor, calibration),
             extra_losses=[SupportLoss()] * supervise_gates,
             **kwargs,
         )
@@ -233,6 +238,9 @@ class LinkedDMN(MemoryNetwork):
         if self._settings.learn_to_decline:
             variations.insert(0, AskAboutStrangers(pools[0], disguise.is_name))
         return variations
+
+    def grown(self, examples: Any, max_vocabulary: int | None = None, **changes: Any) -> Self:
+        return super().grown(examples, max_vocabulary, **{"calibration": None} | changes)
 
     def changeable_settings(self) -> set[str]:
         return super().changeable_settings() | {"learn_to_decline", "shortlist"}

@@ -12,7 +12,8 @@ import tensorflow as tf
 from keras_dmn.text import index, ragged
 
 _LEADS = 3  # How many of the best sentences have their own words followed up.
-_MOST_THREADS = 16
+_STRICTNESS = 32
+_MOST_THREADS = 40
 _NEIGHBOURS = [-1, 1, 2]  # Where a pronoun may stand for a lead's words, or the other way round.
 # A word that is past both of these says too little to be worth the time that its thread takes.
 _MOST_MENTIONS, _MOST_SHARE = 5000, 1 / 12
@@ -60,13 +61,14 @@ def shortlist(
         return _follow(keys, key_count, threads, is_event)
 
     direct = follow(tf.RaggedTensor.from_tensor(asked[None]), count[None], tf.ones([1]))
-    promise = direct.near_events + direct.near / 16
-    leads = index.best(promise, _LEADS)
-    weights = tf.square(tf.math.divide_no_nan(tf.gather(promise, leads), tf.reduce_max(promise)))
+    # The leads are the best sentences, and then the best of those that are surely events.
+    leads, weights = _leads(direct.near_events + direct.near / 16, tf.zeros([0], tf.int32))
+    surest, more_weights = _leads(direct.near_events * is_event**_STRICTNESS, leads)
+    leads, weights = tf.concat([leads, surest], 0), tf.concat([weights, more_weights], 0)
     words = tf.gather(keys, tf.tile(leads, [2]))
     is_asked = tf.reduce_any(words.values[:, None] == asked, 1)
     words = words.with_values(tf.where(is_asked, tf.zeros_like(words.values), words.values))
-    indirect = follow(words, tf.concat([leads, tf.fill([_LEADS], count)], 0), tf.tile(weights, [2]))
+    indirect = follow(words, tf.concat([leads, 0 * leads + count], 0), tf.tile(weights, [2]))
 
     def beside(scores: tf.Tensor) -> tf.Tensor:
         return tf.add_n([tf.roll(scores, step, 0) / abs(step) for step in _NEIGHBOURS])
@@ -90,6 +92,13 @@ def shortlist(
         is_chosen |= tf.scatter_nd(best[:, None], tf.cast(is_worth_it, tf.int32), [count]) > 0
     chosen = tf.where(is_chosen)[-size:, 0]
     return tf.cond(tf.size(chosen) > 0, lambda: chosen, lambda: tf.cast([count - 1], tf.int64))
+
+
+def _leads(scores: tf.Tensor, taken: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns the best places but for those `taken`, and a weight for each."""
+    left = tf.tensor_scatter_nd_update(scores, taken[:, None], tf.zeros(tf.shape(taken)))
+    best = index.best(left, tf.minimum(_LEADS, tf.size(scores)))
+    return best, tf.math.divide_no_nan(tf.gather(left, best), tf.reduce_max(scores)) ** 1.5
 
 
 def _threads_of(

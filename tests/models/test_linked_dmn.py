@@ -100,6 +100,17 @@ def test_every_weight_learns_and_batches_without_shapes_are_read(model):
     assert "shapes" not in plain and fresh(plain)["answer"].shape[0] == 16
 
 
+def test_a_calibration_moves_the_confidence_and_does_not_outlast_growing(model, eager):
+    fresh, examples = model.rebuilt(), list(parcel_log(2, DEPOTS, seed=1))
+    calibrated = model.rebuilt(calibration=(0.5, 1))
+    calibrated.set_weights(fresh.get_weights())
+    fresh.decoder.max_words = calibrated.decoder.max_words = 1
+    batch = fresh.make_encoder().encode_all(examples).batch(np.arange(2))
+    before, after = (np.asarray(each(batch)["confidence"]) for each in (fresh, calibrated))
+    np.testing.assert_allclose(after, 1 / (1 + np.exp(-1) * np.sqrt(1 / before - 1)), rtol=1e-4)
+    assert calibrated.grown(examples).get_config()["calibration"] is None
+
+
 def test_the_form_follows_the_data(examples, eager):
     def built(data, **options):
         return keras_dmn.LinkedDMN(keras_dmn.Preprocessor.from_data(data), 8, 1, **options)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from keras_dmn import Preprocessor
 from keras_dmn.preprocessing.batching import group_by_length, natural_order
-from keras_dmn.preprocessing.id_encoders import WordFactEncoder
+from keras_dmn.preprocessing.id_encoders import IdEncoder, WordFactEncoder
 
 
 @given(
@@ -29,6 +29,13 @@ def test_batches_have_little_padding_and_vary_between_epochs():
 def test_one_very_long_sentence_widens_no_other_story():
     groups = group_by_length(np.full(50, 20), np.array([500] + [6] * 49), 128)
     assert sorted(map(len, groups)) == [1, 49]
+
+
+def test_one_long_answer_or_question_pads_no_other_example():
+    examples = [{"story": "Ada ran.", "question": "Why?", "answer": "a b c"}] * 20
+    examples += [examples[0] | {"answer": "a " * 100}, examples[0] | {"question": "why " * 400}]
+    encoded = IdEncoder(Preprocessor.from_data(examples), None).encode_all(examples)
+    assert sorted(map(len, encoded.group(np.arange(22), 64))) == [1, 1, 20]
 
 
 def test_natural_order():
