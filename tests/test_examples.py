@@ -72,6 +72,13 @@ def test_an_example_learns_its_answer(name, expected, write, monkeypatch):
     assert answer.text == expected
 
 
+@pytest.mark.slow
+def test_the_parcel_log_is_served_with_new_parcels_and_depots(tmp_path):
+    main = runpy.run_path(EXAMPLES / "parcel_log.py")["main"]
+    found, declined = main(tmp_path / "served", questions=2500, epochs=6)
+    assert found > 0.95 and declined > 0.95
+
+
 def test_the_new_model_is_short_and_learns_and_loads(tmp_path, capsys):
     assert len((EXAMPLES / "new_model.py").read_text().splitlines()) < 40
     model = runpy.run_path(EXAMPLES / "new_model.py")["model"]

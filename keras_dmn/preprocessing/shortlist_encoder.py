@@ -17,7 +17,7 @@ EVENT_PRIOR = 6.0  # The log-odds that a sentence tells an event, before its wor
 
 
 class ShortlistEncoder(Encoder):
-    """Narrows each story to at most `size` sentences that can matter, and has `inner` encode those."""
+    """Narrows each story to at most `size` sentences, and has `inner` encode those."""
 
     def __init__(
         self, inner: IdEncoder, vocabulary: Vocabulary, max_sentences: int | None, size: int

@@ -1,6 +1,7 @@
 import pytest
 
-from keras_dmn import DMNPlus
+from keras_dmn import DMNPlus, Preprocessor
+from keras_dmn.training.growing import merged
 
 STORY, QUESTION = "Ada took the key. Zoë ran to the barn.", "Where is the key?"
 
@@ -39,3 +40,17 @@ def test_word_vectors_are_found_whatever_their_layer_is_called(preprocessor):
         for m in (model, larger)
     ]
     assert vectors[0] == vectors[1]
+
+
+def test_stems_and_odds_stay_with_their_words():
+    old = Preprocessor(
+        ["yes", "won", "win", "barn"], 1, stems=[1, 3, 3, 4], event_odds=[0, -1, -2, -3]
+    )
+    new, _ = merged(
+        old, [{"story": "Ada won a barn.", "question": "What?", "answer": "barn"}], None
+    )
+    words = ["", *new.vocabulary]
+    assert words[2] == "barn" and words[new.stems[words.index("won") - 1]] == "win"
+    assert new.stems[words.index("Ada") - 1] == words.index("Ada")
+    odds = dict(zip(new.vocabulary, new.event_odds, strict=True))
+    assert (odds["barn"], odds["won"], odds["Ada"]) == (-3, -1, 0)
