@@ -25,7 +25,7 @@ from keras_dmn.text import overlap  # noqa: E402
 # How many questions the model answers, and how many of those BM25 and the reader alone answer too.
 ROWS = {
     "hotpotqa": (1000, 200, 60),
-    "hotpotqa-no-headings": (1000, 0, 0),
+    "hotpotqa-no-headings": (500, 0, 0),
     "squad2": (3634, 500, 500),
     "2wiki": (175, 175, 30),
     "boolq": (600, 200, 200),
