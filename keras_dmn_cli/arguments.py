@@ -222,7 +222,7 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
     add(
         "--splitting",
         choices=["plain", "prose"],
-        help="how a text becomes sentences (default: plain, or prose for prose-dmn)",
+        help="how a text becomes sentences (default: plain, or prose for long stories)",
     )
 
     number: dict[str, Any] = _UNSET | {"metavar": "N", "type": values.positive}

@@ -3,7 +3,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_dmn.layers.base import small_projection
+from keras_dmn.layers.base import has_fixed_shapes, small_projection
 from keras_dmn.layers.copy_decoder import CopyDecoder, in_one_row
 from keras_dmn.layers.decoder import Carry, State
 from keras_dmn.layers.word_matching import Matches
@@ -101,7 +101,10 @@ class RunDecoder(CopyDecoder):
             story, or -1 if it was not copied. The second says whether the word goes on with the
             run of the word before it.
         """
-        previous = ops.pad(ops.cast(answer, "int32"), [(0, 0), (1, 0)])
+        answer, width = ops.cast(answer, "int32"), ops.shape(answer)[1]
+        if not has_fixed_shapes():  # Each step costs a softmax, and most of them are padding.
+            answer = answer[:, : ops.maximum(ops.max(ops.count_nonzero(answer, 1)), 1)]
+        previous = ops.pad(answer, [(0, 0), (1, 0)])
         carry = self._start(state)
         entries = self._entries(state, self._think(state, previous, carry[0])[0])
         shares, _ = self._sources(state, previous, entries, carry[2:])
@@ -109,7 +112,9 @@ class RunDecoder(CopyDecoder):
         places = ops.where(ops.sum(shares, -1) > 0.5, places, -1)
         is_next = ops.equal(in_one_row(state["story_ids"]), previous[:, 1:, None])
         going_on = _one_word_on(shares[:, :-1]) * ops.cast(state["continues"] > 0, "float32")
-        return places[:, 1:], ops.sum(ops.where(is_next, going_on, 0.0), -1) > 0.5
+        going_on = ops.sum(ops.where(is_next, going_on, 0.0), -1)
+        rest = [(0, 0), (0, width - ops.shape(answer)[1])]
+        return ops.pad(places[:, 1:] + 1, rest) - 1, ops.pad(going_on, rest) > 0.5
 
     def _start(self, state: State) -> Carry:
         trail = ops.zeros_like(state["continues"])

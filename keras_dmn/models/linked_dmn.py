@@ -1,3 +1,4 @@
+import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     from keras_dmn.training.epochs import Variation
 
 _ROOM_FOR_LONGER_NAMES = 8  # In tokens, beyond the longest answer that training has.
+_NO_SHAPES = (
+    "This model reads a text's marks and capitals, and these batches do not have them, so it will "
+    "answer text less well. Train on `model.batches(examples)`, or build it with whole_names=False."
+)
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
@@ -211,9 +216,17 @@ class LinkedDMN(MemoryNetwork):
         if whole_names:
             self.input_spec = None  # Keras would refuse a batch before `call` could complete it.
 
+    @classmethod
+    def for_data(cls, examples: Any, preparing: dict[str, Any], **settings: Any) -> Self:
+        if settings.get("shortlist"):  # Only this rule cuts a sentence that is past the limit.
+            preparing = {"splitting": "prose"} | preparing
+        return super().for_data(examples, preparing, **settings)
+
     def call(self, inputs: dict[str, Any], training: bool | None = None) -> dict[str, Any]:
         """A batch of ids that does not say how its words were written can still be read."""
         if "shapes" in self.input and "shapes" not in inputs and "story" in inputs:
+            if training:
+                logging.getLogger("keras_dmn").warning(_NO_SHAPES)
             inputs = inputs | {"shapes": ops.zeros_like(inputs["story"])}
         return super().call(inputs, training)
 
@@ -243,7 +256,7 @@ class LinkedDMN(MemoryNetwork):
         return super().grown(examples, max_vocabulary, **{"calibration": None} | changes)
 
     def changeable_settings(self) -> set[str]:
-        return super().changeable_settings() | {"learn_to_decline", "shortlist"}
+        return super().changeable_settings() | {"calibration", "learn_to_decline", "shortlist"}
 
 
 def _words_alone(embed: Any, inputs: dict[str, Any], matches: Any) -> tuple[Any, Any, Any, Any]:

@@ -543,6 +543,13 @@ class MemoryNetwork(internals.Model):
         """
         from keras_dmn.training import growing
 
+        now = self._arguments()
+        for name in sorted(changes.keys() - self.changeable_settings() - {"max_answer_words"}):
+            if changes[name] != now.get(name):
+                raise ModelError(
+                    f"`{name}` cannot change in a trained model, because its weights rest on it. "
+                    "`model.rebuilt` makes an untrained model with other settings."
+                )
         preprocessor, old_ids = growing.merged(
             self._require_preprocessor(), examples, max_vocabulary
         )

@@ -26,6 +26,7 @@ class Vocabulary(Protocol):
     tagging: bool
     whole_words: tuple[str, ...]
     splits_hyphens: bool
+    stems: tuple[int, ...]
     event_odds: tuple[float, ...]
 
     @property

@@ -144,6 +144,7 @@ class Preprocessor:
         embeddings: str | os.PathLike[str] | None = None,
         keep_punctuation: bool | None = None,
         splitting: str = "plain",
+        question: str | None = None,
     ) -> Self:
         """Learns a vocabulary from examples.
 
@@ -156,13 +157,14 @@ class Preprocessor:
             keep_punctuation: Whether a story's punctuation marks are read as words. By default they
                 are only if some examples have tags.
             splitting: The rule by which a text becomes sentences, `"plain"` or `"prose"`.
+            question: The question of the examples that have none.
 
         Returns:
             A `Preprocessor` to build a model with.
         """
         survey = Survey(arguments.positive("max_vocabulary", max_vocabulary))
         reading = Reading(True, arguments.one_of("splitting", splitting, RULES))
-        for chunk in chunks(examples, require_answers=True, reading=reading):
+        for chunk in chunks(examples, require_answers=True, reading=reading, question=question):
             survey.add(chunk)
         config, counts, total = survey.result(keep_punctuation)
         words, config["splitting"] = config["vocabulary"], splitting

@@ -25,7 +25,7 @@ class ShortlistEncoder(Encoder):
         reading = inner.reading._replace(limits=limits.LONG_STORIES)
         super().__init__(reading, max_sentences, inner.question)
         self._inner, self._vocabulary, self._size = inner, vocabulary, size
-        self._key_count = vocabulary.vocabulary_size + _BUCKETS
+        self._key_count = threads.FIRST_KEY + vocabulary.vocabulary_size + _BUCKETS
         self.resources = inner.resources
         self._traced_rows = tf.function(self._rows, input_signature=[WORDS], autograph=False)
 
@@ -34,30 +34,32 @@ class ShortlistEncoder(Encoder):
         return tf.minimum(lengths, self._size), widths
 
     def index(self, words: Words) -> tf.RaggedTensor:
-        return words.story.values.with_values(self._keys(words.story.flat_values))
+        sentences = words.story.values
+        ids, keys = self._look_up(sentences.values)
+        is_event = tf.ones([sentences.nrows()])
+        if odds := self._vocabulary.event_odds:
+            own = tf.gather(tf.constant([0, *odds], tf.float32), ids)
+            sums = tf.math.unsorted_segment_sum(own, ragged.owners(sentences), sentences.nrows())
+            is_event = tf.sigmoid(EVENT_PRIOR + sums)
+        return threads.indexed(sentences.with_values(keys), is_event)
 
-    def _keys(self, typed: tf.Tensor) -> tf.Tensor:
-        """A known word's key is its id, and any other's is a hash that lies above those."""
+    def _look_up(self, typed: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns each word's id or 0, and its key, which is from its stem or else from a hash."""
         distinct, places = tf.unique(typed)
         folded = tokenizer.fold(distinct)
-        ids = tf.cast(self._vocabulary.table.lookup(folded), tf.int64)
+        ids = stems = tf.maximum(self._vocabulary.table.lookup(folded), 0)
+        if self._vocabulary.stems:
+            stems = tf.gather(tf.constant([0, *self._vocabulary.stems]), ids)
         hashes = tf.strings.to_hash_bucket_fast(folded, _BUCKETS) + self._vocabulary.vocabulary_size
-        return tf.gather(tf.where(ids < 0, hashes, ids), places)
-
-    def _is_event(self, keys: tf.RaggedTensor) -> tf.Tensor:
-        if not (odds := self._vocabulary.event_odds):
-            return tf.ones([keys.nrows()])
-        table = tf.constant([0, *odds, 0], tf.float64)
-        sums = tf.pad(tf.cumsum(tf.gather(table, tf.minimum(keys.values, len(odds) + 1))), [[1, 0]])
-        sums = tf.gather(sums, keys.row_splits)
-        return tf.sigmoid(EVENT_PRIOR + tf.cast(sums[1:] - sums[:-1], tf.float32))
+        keys = threads.FIRST_KEY + tf.where(ids > 0, tf.cast(stems, tf.int64), hashes)
+        return tf.gather(ids, places), tf.gather(keys, places)
 
     def _rows(self, words: Words, keys: tf.RaggedTensor | None = None) -> tf.RaggedTensor:
         """Numbers the sentences of all the stories, and returns those that are read of each."""
 
         def choose(all_keys: tf.RaggedTensor, story: tf.Tensor, part: slice) -> tf.Tensor:
-            own, asked = all_keys[part], self._keys(words.question[story])
-            return threads.shortlist(own, self._key_count, asked, self._is_event(own), self._size)
+            _, asked = self._look_up(words.question[story])
+            return threads.shortlist(all_keys[part], self._key_count, asked, self._size)
 
         window = index.window(words, self.max_sentences)
         return index.narrowed(

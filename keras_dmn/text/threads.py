@@ -15,9 +15,11 @@ _LEADS = 3  # How many of the best sentences have their own words followed up.
 _STRICTNESS = 32
 _MOST_THREADS = 40
 _NEIGHBOURS = [-1, 1, 2]  # Where a pronoun may stand for a lead's words, or the other way round.
-# A word that is past both of these says too little to be worth the time that its thread takes.
-_MOST_MENTIONS, _MOST_SHARE = 5000, 1 / 12
+_LIKELY_THREADS = 80  # So many are counted exactly, to find the rarest.
+# A commoner word says too little to be worth its time, unless its sentence has few rarer ones.
+_MOST_MENTIONS, _MOST_SHARE, _ALWAYS_FOLLOWED = 5000, 1 / 20, 3
 _ANY_WORD = -1
+FIRST_KEY = 256  # Each row of the index ends with a lower key: how much it reads like an event.
 
 
 class _Threads(NamedTuple):
@@ -37,28 +39,33 @@ class _Scores(NamedTuple):
     shared: tf.Tensor  # On many rare threads, at any distance.
 
 
-def shortlist(
-    keys: tf.RaggedTensor, key_count: int, asked: tf.Tensor, is_event: tf.Tensor, size: int
-) -> tf.Tensor:
+def indexed(keys: tf.RaggedTensor, is_event: tf.Tensor) -> tf.RaggedTensor:
+    """Makes the index from the keys of each sentence's words, and its `is_event` from 0 to 1."""
+    levels = tf.cast(tf.round((FIRST_KEY - 1) * is_event), tf.int64)
+    splits = tf.range(keys.nrows() + 1)
+    return ragged.side_by_side(
+        keys, tf.RaggedTensor.from_row_splits(levels, splits, validate=False)
+    )
+
+
+def shortlist(keys: tf.RaggedTensor, key_count: int, asked: tf.Tensor, size: int) -> tf.Tensor:
     """Returns the places, in order, of up to `size` sentences of one story that can matter.
 
     Args:
-        keys: The index, with a key for each word of each sentence.
+        keys: What `indexed` returned.
         key_count: More than any key.
         asked: The keys of the question's words.
-        is_event: How much each sentence reads like an event, from 0 to 1.
         size: The most to choose. The story must have more.
     """
+    is_event = tf.cast(tf.gather(keys.values, keys.row_limits() - 1), tf.float32) / (FIRST_KEY - 1)
     count = tf.size(is_event)
     uses = tf.raw_ops.DenseBincount(
         input=keys.values, size=tf.constant(key_count, tf.int64), weights=tf.zeros([0])
     )
-    most = tf.maximum(_MOST_SHARE * tf.cast(count, tf.float32), _MOST_MENTIONS)
 
     def follow(rows: tf.RaggedTensor, anchors: tf.Tensor, weights: tf.Tensor) -> _Scores:
-        is_telling = (tf.gather(uses, rows.values) <= most) & (rows.values > 0)
-        threads = _threads_of(rows, is_telling, anchors, weights)
-        return _follow(keys, key_count, threads, is_event)
+        threads = _threads_of(rows, _is_telling(rows, uses, count), anchors, weights)
+        return _follow(keys, uses, threads, is_event)
 
     direct = follow(tf.RaggedTensor.from_tensor(asked[None]), count[None], tf.ones([1]))
     # The leads are the best sentences, and then the best of those that are surely events.
@@ -79,18 +86,19 @@ def shortlist(
         (direct.near_events, 0.16, 0.01),
         (direct.near, 0.06, 0.12),
         (direct.shared, 0.05, 0.3),
-        (indirect.near_events, 0.48, 0.02),
+        (indirect.near_events, 0.48, 0.003),
         (indirect.near, 0.05, 0.3),
         (beside(direct.near_events + indirect.near_events / 2) * is_event, 0.08, 0.03),
         (tf.round(is_event), 0.12, 0.5),  # These tie, so the latest are taken.
     ]
     is_chosen = tf.zeros([count], tf.bool)
     for scores, share, least in rankings:
+        room = size - tf.math.count_nonzero(is_chosen, dtype=tf.int32)
         left = tf.where(is_chosen, 0.0, scores)
-        best = index.best(left, max(int(share * size), 1))
+        best = index.best(left, tf.minimum(max(int(share * size), 1), room))
         is_worth_it = tf.gather(left, best) > least * tf.reduce_max(scores)
         is_chosen |= tf.scatter_nd(best[:, None], tf.cast(is_worth_it, tf.int32), [count]) > 0
-    chosen = tf.where(is_chosen)[-size:, 0]
+    chosen = tf.where(is_chosen)[:, 0]
     return tf.cond(tf.size(chosen) > 0, lambda: chosen, lambda: tf.cast([count - 1], tf.int64))
 
 
@@ -98,7 +106,18 @@ def _leads(scores: tf.Tensor, taken: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """Returns the best places but for those `taken`, and a weight for each."""
     left = tf.tensor_scatter_nd_update(scores, taken[:, None], tf.zeros(tf.shape(taken)))
     best = index.best(left, tf.minimum(_LEADS, tf.size(scores)))
-    return best, tf.math.divide_no_nan(tf.gather(left, best), tf.reduce_max(scores)) ** 1.5
+    return best, tf.math.divide_no_nan(tf.gather(left, best), tf.reduce_max(scores)) ** 2
+
+
+def _is_telling(rows: tf.RaggedTensor, uses: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    """Marks the words of `rows` that are followed."""
+    own = rows.with_values(tf.where(rows.values >= FIRST_KEY, tf.gather(uses, rows.values), 0.0))
+    ranked = ragged.padded(own)
+    ranked = tf.sort(tf.where(ranked > 0, ranked, float("inf")), 1)[:, :_ALWAYS_FOLLOWED]
+    count = tf.cast(count, tf.float32)
+    most = tf.minimum(tf.gather(ranked[:, -1], ragged.owners(rows)), count / 2)
+    most = tf.maximum(most, tf.maximum(_MOST_SHARE * count, _MOST_MENTIONS))
+    return (own.values > 0) & (own.values <= most)
 
 
 def _threads_of(
@@ -117,25 +136,35 @@ def _threads_of(
 
 
 def _follow(
-    keys: tf.RaggedTensor, key_count: int, threads: _Threads, is_event: tf.Tensor
+    keys: tf.RaggedTensor, uses: tf.Tensor, threads: _Threads, is_event: tf.Tensor
 ) -> _Scores:
     """Scores the sentences on the rarest of `threads`."""
     count = tf.size(is_event)
-    is_wanted = tf.scatter_nd(threads.first[:, None], tf.ones_like(threads.anchor), [key_count]) > 0
-    hits = tf.where(tf.gather(is_wanted, keys.values))[:, 0]
-    word, next_word = (
-        tf.gather(keys.values, tf.minimum(hits + step, keys.row_splits[-1] - 1)) for step in (0, 1)
+
+    def rarest(threads: _Threads, sizes: tf.Tensor, most: int) -> tuple[_Threads, tf.Tensor]:
+        rarity = tf.nn.relu(tf.math.log(tf.cast(count + 1, tf.float32) / (sizes + 0.5)))
+        strengths = rarity**4 * threads.weight * tf.cast(sizes > 0, tf.float32)
+        strengths, kept = tf.math.top_k(strengths, tf.minimum(tf.size(sizes), most))
+        return _Threads(*(tf.gather(column, kept) for column in threads)), strengths
+
+    first, second = (tf.gather(uses, tf.maximum(word, 0)) for word in threads[:2])
+    guessed = tf.where(threads.second == _ANY_WORD, first, tf.minimum(first, second) / 8)
+    threads, _ = rarest(threads, guessed, _LIKELY_THREADS)
+    is_wanted = (
+        tf.scatter_nd(
+            threads.first[:, None], tf.ones_like(threads.anchor), tf.shape(uses, tf.int64)
+        )
+        > 0
     )
+    hits = tf.where(tf.gather(is_wanted, keys.values))[:, 0]
+    word, next_word = (tf.gather(keys.values, hits + step) for step in (0, 1))
 
     def mentions(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
         fits = (second[:, None] == next_word) | (second[:, None] == _ANY_WORD)
         return (first[:, None] == word) & fits
 
-    sizes = tf.math.count_nonzero(mentions(threads.first, threads.second), 1, dtype=tf.float32)
-    rarity = tf.nn.relu(tf.math.log(tf.cast(count + 1, tf.float32) / (sizes + 0.5)))
-    strengths = tf.square(rarity) * threads.weight * tf.minimum(sizes, 1)
-    strengths, rarest = tf.math.top_k(strengths, tf.minimum(tf.size(sizes), _MOST_THREADS))
-    threads = _Threads(*(tf.gather(column, rarest) for column in threads))
+    sizes = tf.reduce_sum(tf.cast(mentions(threads.first, threads.second), tf.float32), 1)
+    threads, strengths = rarest(threads, sizes, _MOST_THREADS)
 
     is_on = mentions(threads.first, threads.second)
     kept = tf.where(tf.reduce_any(is_on, 0))[:, 0]

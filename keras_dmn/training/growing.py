@@ -71,6 +71,7 @@ def merged(
         max_vocabulary=max_vocabulary or MAX_VOCABULARY,
         keep_punctuation=old.keep_punctuation,
         splitting=old.splitting,
+        question=old.question,
     )
     old_words, new_words = (
         list(zip(tokenizer.fold(tf.constant(p.vocabulary)).numpy(), p.vocabulary, strict=True))

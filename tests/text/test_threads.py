@@ -8,12 +8,12 @@ WENT, TOOK, DROPPED, KEY, WHERE = range(1, 6)
 PEOPLE, PLACES, THINGS = range(100, 140), range(200, 230), range(300, 400)
 
 
-def shortlist(story, asked, is_event=None):
-    is_event = np.ones(len(story)) if is_event is None else is_event
-    keys, asked = tf.ragged.constant(story, tf.int64), tf.constant(asked, tf.int64)
-    return (
-        threads.shortlist(keys, 2000, asked, tf.constant(is_event, tf.float32), 48).numpy().tolist()
-    )
+def shortlist(story, asked, is_event=None, size=48):
+    is_event = tf.constant(np.ones(len(story)) if is_event is None else is_event, tf.float32)
+    words = tf.constant(np.concatenate(story), tf.int64) + threads.FIRST_KEY
+    keys = threads.indexed(tf.RaggedTensor.from_row_lengths(words, list(map(len, story))), is_event)
+    asked = tf.constant(asked, tf.int64) + threads.FIRST_KEY
+    return threads.shortlist(keys, 3000, asked, size).numpy().tolist()
 
 
 def busy_log(rng, count):
@@ -54,3 +54,15 @@ def test_a_name_of_two_common_words_is_followed_as_one():
     story = [s for s in story if s[2:] != [500, 300]]
     story[40], story[90] = [900, TOOK, 500, 300], [900, WENT, PLACES[0]]
     assert {40, 90} <= set(shortlist(story, [WHERE, 500, 300]))
+
+
+def test_somebody_who_is_in_a_third_of_a_long_log_is_still_followed():
+    story = [[PEOPLE[n % 3 if n < 29_000 else 1], WENT, PLACES[n % 7]] for n in range(30_000)]
+    assert 28_998 in shortlist(story, [WHERE, PEOPLE[0]])
+
+
+@pytest.mark.parametrize("size", [1, 2, 5])
+def test_a_short_list_keeps_the_best_sentence(size):
+    story = [[KEY, 900], *busy_log(np.random.default_rng(0), 100)]
+    chosen = shortlist(story, [WHERE, KEY], size=size)
+    assert chosen[0] == 0 and len(chosen) <= size

@@ -1,6 +1,6 @@
 import pytest
 
-from keras_dmn import DMNPlus, Preprocessor
+from keras_dmn import DMNPlus, ModelError, Preprocessor
 from keras_dmn.training.growing import merged
 
 STORY, QUESTION = "Ada took the key. Zoë ran to the barn.", "Where is the key?"
@@ -54,3 +54,12 @@ def test_stems_and_odds_stay_with_their_words():
     assert new.stems[words.index("Ada") - 1] == words.index("Ada")
     odds = dict(zip(new.vocabulary, new.event_odds, strict=True))
     assert (odds["barn"], odds["won"], odds["Ada"]) == (-3, -1, 0)
+
+
+def test_a_model_with_one_question_grows_from_stories_and_keeps_the_settings_of_its_weights():
+    first = [{"story": "Ada ran.", "question": "Mood?", "answer": "calm"}]
+    model = DMNPlus(Preprocessor.from_data(first), units=4, passes=1)
+    grown = model.grown((["Bo fell."], ["sore"]), dropout=0.3, passes=1)
+    assert "sore" in grown.preprocessor.vocabulary and grown.preprocessor.question == "Mood?"
+    with pytest.raises(ModelError, match="`passes` cannot change"):
+        model.grown(first, passes=2)
