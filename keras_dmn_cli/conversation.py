@@ -36,7 +36,8 @@ def converse(model: MemoryNetwork, opening: str | None) -> Iterator[Answer]:
                         yield story.answer(sentence)
                     else:
                         story.extend(sentence)
-                        note(f"Sentence {len(story.sentences)} of the story: {sentence}")
+                        # Sentences count from 0, as they do in the evidence.
+                        note(f"Sentence {len(story.sentences) - 1} of the story: {sentence}")
         except DataError as error:
             note(f"keras-dmn: {error}")
 

@@ -14,7 +14,7 @@ from keras_dmn.explain.text import spoken
 class Answer(Findings):
     """A model's answer to one question, with what the model looked at on its way there.
 
-    In a notebook, an answer shows itself as a table that is shaded by the attention.
+    In a notebook, an answer shows itself with its evidence, and a table of the attention.
 
     Args:
         text: The answer.

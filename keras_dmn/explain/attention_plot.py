@@ -7,7 +7,7 @@ import numpy as np
 from keras_dmn.errors import DataError
 from keras_dmn.explain.figures import FilePath, Lettering, new_figure, save
 from keras_dmn.explain.findings import Findings
-from keras_dmn.explain.text import fact_numbers, fitting, notes, printable, spoken, width_of
+from keras_dmn.explain.text import fact_numbers, fitting, notes, on_one_line, spoken, width_of
 
 MOST_FACTS = 1_000
 _ROWS_IN_A_PANEL, _MOST_PANELS = 40, 4
@@ -23,7 +23,7 @@ def plot_attention(answer: Findings, path: FilePath | None) -> Any:
     labels = [number + fact for number, fact in zip(numbers, answer.sentences, strict=True)]
     if answer.tags:
         labels = [f"{word}  ({tag})" for word, tag in zip(labels, answer.tags, strict=True)]
-    said = _shortened(printable(spoken(answer)), _LONGEST_LABEL - len("  (100.0%)"))
+    said = _shortened(on_one_line(spoken(answer)), _LONGEST_LABEL - len("  (100.0%)"))
     title = [answer.question, f"{said}  ({answer.confidence:.1%})"]
     footnotes = list(notes(answer))
 

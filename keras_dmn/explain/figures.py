@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_dmn.errors import DataError, ModelError, how_to_install
-from keras_dmn.explain.text import printable
+from keras_dmn.explain.text import on_one_line
 from keras_dmn.files import replacing, typed_path
 
 FilePath = str | os.PathLike[str]
@@ -54,7 +54,7 @@ class Lettering:
     """
 
     def __init__(self, texts: Iterable[str]) -> None:
-        missing, families = {letter for text in texts for letter in printable(text)}, []
+        missing, families = {letter for text in texts for letter in on_one_line(text)}, []
         for family, code_points in _fonts():
             if found := {letter for letter in missing if ord(letter) in code_points}:
                 families.append(family)
@@ -70,7 +70,7 @@ class Lettering:
         self.style = {"family": ["DejaVu Sans", *families], "parse_math": False, "usetex": False}
 
     def __call__(self, text: str) -> str:
-        return printable(text).translate(self._replacements)
+        return on_one_line(text).translate(self._replacements)
 
 
 def _fonts() -> Iterator[tuple[str, dict[int, int]]]:

@@ -14,7 +14,9 @@ from numpy.testing import assert_allclose
 
 from keras_dmn import Answer, DataError, ModelError, plot_history
 from keras_dmn.explain import figures
+from keras_dmn.explain.evidence import quotes
 from keras_dmn.explain.terminal import answer_lines
+from keras_dmn.explain.text import LONG_STORY
 
 AWKWARD = "=<b>&lt; $x^$ [red] \x1b[2J"
 SHOWN = "=<b>&lt; $x^$ [red] \\x1b[2J"
@@ -27,22 +29,36 @@ ANSWER = Answer(
     unknown_words=1,
     question="Where is the key?",
     unknown_spellings=("Zoë",),
+    evidence=[4],
+    places=[3, 4],
 )
 ODD = Answer(AWKWARD, 1, [AWKWARD], np.ones((1, 1)), 0, 1, [AWKWARD], AWKWARD, ("\x9b",))
+
+
+def table_rows(answer, **options):
+    lines = list(answer_lines(answer, **options))
+    start = next(number for number, line in enumerate(lines) if line.endswith("<- pass")) + 1
+    return lines[start : lines.index("", start)]
 
 
 def test_the_terminal_needs_no_colour():
     assert list(answer_lines(ANSWER)) == [
         "attic",
         "confidence 98.8%",
+        "The first 3 sentences were dropped: the model reads only a story's end.",
+        "",
+        "Evidence",
+        "  4  ZOË went to the attic.",
+        "                     ^^^^^",
         "",
         "   1    2  <- pass",
-        "100%  25%  Zoë took the key.",
-        "           ~~~",
-        "   .  75%  ZOË went to the attic.",
-        "           ~~~",
+        "100%  25%   3  Zoë took the key.",
+        "               ~~~",
+        "   .  75%  *4  ZOË went to the attic.",
+        "               ~~~",
         "",
-        "The first 3 sentences were dropped: the model reads only a story's end.",
+        "Each column is one pass of the memory, and shows its attention to each sentence.",
+        "Sentences count from 0, and * marks the evidence.",
         "~ Unknown to the model: Zoë",
     ]
     coloured = "\n".join(answer_lines(ANSWER, colour=True))
@@ -52,14 +68,14 @@ def test_the_terminal_needs_no_colour():
 
 def test_a_long_sentence_wraps_and_loses_nothing():
     long = dataclasses.replace(ANSWER, sentences=["word " * 40, "end"])
-    lines = list(answer_lines(long, width=50))[4:-3]
+    lines = table_rows(long, width=50)
     assert max(map(len, lines)) <= 50 and " ".join(lines).count("word") == 40
 
 
 def test_marks_stand_under_their_words_whatever_the_letters_width():
     sentences = ["Zoe\u0308 <b>园", "花" * 20 + "园"]
     wide = dataclasses.replace(ANSWER, sentences=sentences, unknown_spellings=("b", "园"))
-    lines = [line[11:] for line in answer_lines(wide, width=41)][4:-3]
+    lines = [line[15:] for line in table_rows(wide, width=45)]
     assert lines == [sentences[0], "     ~ ~~", "花" * 15, "花" * 5 + "园", " " * 10 + "~~"]
 
 
@@ -71,7 +87,7 @@ def test_a_long_answer_keeps_its_confidence_in_a_plot(tmp_path):
 def test_users_text_stays_text_in_each_view(tmp_path):
     terminal, page = "\n".join(answer_lines(ODD)), ODD._repr_html_()
     assert terminal.count(SHOWN) == 3 and terminal.isascii() and "\x1b" not in terminal
-    assert page.count(html.escape(SHOWN)) == 4 and "<b>" not in page
+    assert page.count(html.escape(SHOWN)) == 6 and "<b>" not in page
     figure = ODD.plot(tmp_path / "odd.png")  # It would fail if $x^$ were read as mathematics.
     assert figure.axes[0].get_yticklabels()[0].get_text() == f"{SHOWN}  ({SHOWN})"
 
@@ -80,7 +96,65 @@ def test_the_table_is_shaded_by_attention():
     page = ANSWER._repr_html_()
     shades = [float(shade) for shade in re.findall(r"([0-9.]+)\)\"", page)]
     assert_allclose(shades, 0.75 * ANSWER.attention.T.ravel(), atol=0.01)
-    assert re.findall('unknown word">(.*?)<', page) == ["Zoë", "ZOË"]
+
+
+def test_a_notebook_has_the_answer_then_the_evidence_and_then_the_passes():
+    page = ANSWER._repr_html_()
+    parts = [">attic</strong>", "were dropped", ">attic</mark>", "Unknown to", "one pass", "<table"]
+    places = list(map(page.index, parts))
+    assert places == sorted(places)
+    assert page.count("<mark") == 1 and ">ZOË went to the attic.</td>" in page
+
+
+@pytest.mark.parametrize(
+    ("text", "span", "expected"),
+    [
+        ("Bo", (1, 16, 18), ["Bo has no lamp.", "Bo gave Bob and [Bo] a key."]),
+        ("bo", None, ["[Bo] has no lamp.", "[Bo] gave Bob and [Bo] a key."]),
+        ("lamp, key", None, ["Bo has no [lamp].", "Bo gave Bob and Bo a [key]."]),
+        ("no", None, ["Bo has no lamp.", "Bo gave Bob and Bo a key."]),
+        (".*", None, ["Bo has no lamp.", "Bo gave Bob and Bo a key."]),
+    ],
+)
+def test_the_answer_is_marked_where_it_stands(text, span, expected):
+    story = ["Bo has no lamp.", "Bo gave Bob and Bo a key.", "Bo left."]
+    answer = Answer(text, 1, story, np.ones((1, 3)), 0, 0, evidence=[0, 1], span=span)
+    found = [pieces for _, pieces in quotes(answer)]
+    assert ["".join(f"[{p}]" if mark else p for p, mark in ps) for ps in found] == expected
+
+
+def test_facts_that_are_words_give_their_sentence_as_evidence():
+    words = ["Dull", "Very", "good"]
+    answer = Answer("4", 1, words, np.ones((1, 3)), 0, 0, evidence=[1], places=[0, 1, 1])
+    assert quotes(answer) == [(1, [("Very good", False)])]
+    assert "over 3 words" in answer._repr_html_()
+
+
+def test_the_passes_of_a_long_story_fold_away_and_say_so():
+    count = LONG_STORY + 1
+    story, attention = [f"Fact {n}." for n in range(count)], np.arange(count)[None] / count
+    long = Answer("a", 1, story, attention, 0, 0)
+    assert [row.split("  ")[-1] for row in table_rows(long)] == story[-8:]
+    assert "13 sentences with less attention are folded away. See --unfold." in answer_lines(long)
+    assert len(table_rows(long, unfold=True)) == count
+    assert len(table_rows(dataclasses.replace(long, tags=["N"] * count))) == count
+    assert '"passes">' in long._repr_html_() and '"passes" open>' in ANSWER._repr_html_()
+
+
+def test_many_unknown_words_are_counted():
+    many = dataclasses.replace(ANSWER, unknown_spellings=tuple(f"w{n}" for n in range(15)))
+    assert list(answer_lines(many))[-1].endswith("w11 and 3 more")
+    assert re.search("15 words are unknown.*w0, .*w14<", many._repr_html_())
+
+
+def test_a_tab_is_not_spelled_out(tmp_path):
+    text = "a\tb"
+    answer = Answer(text, 1, [text], np.ones((1, 1)), 0, 0, None, text, evidence=[0])
+    lines = list(answer_lines(answer))
+    assert lines[0] == text and lines[4:6] == ["  0  a b", "     ^^^"]
+    assert table_rows(answer) == ["100%  *0  a b"]
+    assert answer._repr_html_().count(text) == 4
+    assert answer.plot(tmp_path / "a.png").get_suptitle() == "a b\na b  (100.0%)"
 
 
 @pytest.mark.parametrize("count", [5, 100])
@@ -138,7 +212,7 @@ def test_an_excerpt_is_numbered_and_a_missing_answer_is_said_in_words(tmp_path):
     found = Answer(
         "barn", 0.9, ["A barn.", "B."], np.ones((1, 2)), 0, 0, places=[3, 12], evidence=[3]
     )
-    assert list(answer_lines(found))[4:6] == ["100%  * 3  A barn.", "100%   12  B."]
+    assert table_rows(found) == ["100%  * 3  A barn.", "100%   12  B."]
     declined = dataclasses.replace(found, text="", answerable=False, evidence=[])
     title = declined.plot(tmp_path / "a.png").get_suptitle()
     for view in (next(answer_lines(declined)), declined._repr_html_(), title, str(declined)):
