@@ -1,10 +1,16 @@
 """Fetches the files that a reader needs from the Hugging Face hub, or from its cache."""
 
+import inspect
+import io
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
 
 from keras_dmn.errors import ModelError
 from keras_dmn.pretrained.architectures import read_architecture
@@ -15,6 +21,19 @@ _NAME_A_FOLDER = (
     "To use a copy on this computer, name its folder with --reader FOLDER, or with reader=FOLDER "
     "in Python."
 )
+
+Report = Callable[[int, int], None]
+_report: ContextVar[Report | None] = ContextVar("report", default=None)
+
+
+@contextmanager
+def reporting_progress(report: Report) -> Iterator[None]:
+    """Tells `report` the bytes so far and in all, while this thread downloads any weights."""
+    token = _report.set(report)
+    try:
+        yield
+    finally:
+        _report.reset(token)
 
 
 def download(name: str, revision: str | None) -> Path:
@@ -45,13 +64,19 @@ def _fetch(name: str, file: str, revision: str | None) -> Path | None:
             cached = hub.try_to_load_from_cache(name, file, revision=revision)
             if cached is not None:  # The cache also remembers that a file does not exist.
                 return Path(cached) if isinstance(cached, str) else None
+        options = {}
         if file == WEIGHTS:
             size = hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision)).size
             logging.getLogger("keras_dmn").info(
                 f"Downloading the reader {name} ({(size or 0) / 1e6:,.0f} MB) from the Hugging "
                 f"Face hub into {hub.constants.HF_HUB_CACHE}. This happens once."
             )
-        return Path(hub.hf_hub_download(name, file, revision=revision))
+            if report := _report.get():
+                report(0, size or 0)
+                # The client's earliest versions have no such hook.
+                if "tqdm_class" in inspect.signature(hub.hf_hub_download).parameters:
+                    options["tqdm_class"] = _reporting_bar(report, size or 0)
+        return Path(hub.hf_hub_download(name, file, revision=revision, **options))
     except Exception as error:  # Their types depend on which HTTP library the hub's client uses.
         if _is_refusal(error) or _is_refusal(error.__cause__):
             return None
@@ -59,6 +84,23 @@ def _fetch(name: str, file: str, revision: str | None) -> Path | None:
             f"The reader {name} could not be downloaded from the Hugging Face hub. "
             f"{_NAME_A_FOLDER} The cause, for {file}: {error.__cause__ or error}"
         ) from error
+
+
+def _reporting_bar(report: Report, size: int) -> type:
+    """Makes a class of progress bar that reports and does not draw."""
+
+    class Bar(tqdm):
+        furthest = 0  # The client may keep one bar for the network and another for the disk.
+
+        def __init__(self, *, name: str | None = None, **options: Any) -> None:
+            super().__init__(**options | {"file": io.StringIO(), "disable": False})
+
+        def update(self, n: float = 1) -> None:
+            self.n += n
+            Bar.furthest = max(Bar.furthest, int(self.n))
+            report(min(Bar.furthest, size), size)
+
+    return Bar
 
 
 def _is_refusal(error: BaseException | None) -> bool:
