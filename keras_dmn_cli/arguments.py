@@ -84,11 +84,14 @@ def build_parser() -> argparse.ArgumentParser:
     )
     ask.add_argument("--json", action="store_true", help="print a line of JSON for each answer")
     ask.add_argument(
+        "--unfold", action="store_true", help="show the passes for every sentence of a long story"
+    )
+    ask.add_argument(
         "--plot", metavar="FILE", type=values.path, help="draw the attention in a picture"
     )
 
-    playground = add_command("playground", "Try a model in a browser on this machine.")
-    _add_model_arguments(playground, nargs="?", default="babi-en")
+    playground = add_command("playground", "Try the presets, or your own model, in a browser.")
+    _add_model_arguments(playground, nargs="?", default="events-en")
     playground.add_argument(
         "--port",
         metavar="N",

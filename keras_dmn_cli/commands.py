@@ -158,7 +158,7 @@ def ask(arguments: Namespace) -> Iterator[str]:
             yield json_line(answer.to_dict())
         else:
             yield from [""] * bool(number and questions)
-            yield from answer_lines(answer, *terminal_style())
+            yield from answer_lines(answer, *terminal_style(), arguments.unfold)
         if plot:
             answer.plot(plot)
 
@@ -174,7 +174,7 @@ def _story_text(arguments: Namespace) -> str | None:
 
 
 def playground(arguments: Namespace) -> Iterator[str]:
-    with Playground(_load_model(arguments), arguments.port) as server:
+    with Playground(_load_model(arguments), arguments.port, arguments.model) as server:
         note("Open this address in a browser. Ctrl-C ends.")
         yield server.url
         with contextlib.suppress(KeyboardInterrupt):

@@ -11,6 +11,7 @@ from helpers import json_lines, start_command
 
 import keras_dmn
 from keras_dmn.models.catalogue import MODELS
+from keras_dmn.playground.server import Playground
 from keras_dmn_cli.arguments import MODEL_NAMES, build_parser
 from keras_dmn_cli.main import run
 from keras_dmn_cli.printing import json_line, score_table
@@ -77,6 +78,25 @@ def test_ask_reads_a_file_or_standard_input_once_for_several_questions(here, wri
         assert [json.loads(line)["answer"] for line in output.splitlines()] == ["barn", "attic"]
     code, _, error = here("ask", "babi-en", "--story-file", legacy[0], *questions)
     assert code == 1 and "b.txt is not UTF-8 text" in error
+
+
+def test_ask_folds_a_long_storys_passes_unless_told_not_to(here, monkeypatch):
+    monkeypatch.setattr(keras_dmn, "load_model", functools.cache(keras_dmn.load_model))
+    story = "Mary went to the garden. " + "John went to the office. " * 30
+    asked = ["ask", "babi-en", "--story", story, "--question", "Where is Mary?"]
+    folded, whole = here(*asked)[1], here(*asked, "--unfold")[1]
+    assert folded.splitlines()[0] == "garden" and "Evidence\n" in folded
+    assert "23 sentences with less attention are folded away" in folded
+    assert whole.partition("<- pass")[2].count("John went") == 30 and "folded" not in whole
+
+
+def test_the_playground_opens_on_events_en_and_loads_no_other_model(here, monkeypatch):
+    served = []
+    monkeypatch.setattr(Playground, "serve_forever", lambda server: served.append(server))
+    code, output, _ = here("playground", "--port", 0)
+    assert (code, output) == (0, f"{served[0].url}\n")
+    assert served[0].start["model"] == "events-en"
+    assert [name for name, desk in served[0].desks.items() if desk._model] == ["events-en"]
 
 
 def test_curves(demo, here, tmp_path):
