@@ -4,6 +4,7 @@ It needs chromium and chromedriver on PATH, and selenium from the extra `test`.
 """
 
 import argparse
+import contextlib
 import json
 import os
 import shutil
@@ -44,6 +45,19 @@ def open_browser():
     return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
 
 
+@contextlib.contextmanager
+def open_page(preset):
+    """Gives a browser once it shows the answer to the preset's first example, and the server."""
+    model = keras_dmn.from_preset(preset)
+    with Playground(model, 0, preset) as server, open_browser() as browser:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        browser.get(server.url)
+        browser.implicitly_wait(120)
+        browser.find_element("tag name", "strong")
+        yield browser, server
+        server.shutdown()
+
+
 def time_edits(browser, sentences):
     """Each edit changes the answer, so that the page cannot be right before it is updated."""
     before = "John went to the office.\n" * (sentences - 1)
@@ -57,14 +71,10 @@ def time_edits(browser, sentences):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentences", type=int, nargs="*", default=[5, 20, 250])
-    sizes = parser.parse_args().sentences
-    with Playground(keras_dmn.from_preset("babi-en"), port=0) as server, open_browser() as browser:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        browser.get(server.url)
-        browser.implicitly_wait(60)
-        browser.find_element("tag name", "strong")
-        print(json.dumps({size: time_edits(browser, size) for size in sizes}))
-        server.shutdown()
+    parser.add_argument("--preset", default="babi-en")
+    arguments = parser.parse_args()
+    with open_page(arguments.preset) as (browser, _):
+        print(json.dumps({size: time_edits(browser, size) for size in arguments.sentences}))
 
 
 if __name__ == "__main__":
