@@ -10,6 +10,7 @@ import random
 import time
 import zipfile
 from pathlib import Path
+from typing import NamedTuple
 
 from keras_dmn_cli import environment
 
@@ -27,6 +28,14 @@ from sklearn.linear_model import LogisticRegression  # noqa: E402
 
 import keras_dmn  # noqa: E402
 
+
+class Stage(NamedTuple):
+    until: int  # The last epoch. Each has 45,000 examples.
+    repeats: dict[int, int]
+    buried: int  # How many of bAbI's stories are also shown among novels' sentences.
+    simulated_tasks: int | None
+
+
 SETTINGS = {
     "units": 80,
     "passes": 4,
@@ -36,8 +45,12 @@ SETTINGS = {
     "supervise_gates": True,
 }
 RARE = 2000  # The vocabulary's words from here on.
-# A task is drawn by the root of its size, and these leave chance only after many draws.
-REPEATS = {14: 3, 17: 12, 18: 2, 19: 12}
+# Each stage has fresh examples. A task is drawn by the root of its size and by its error, so bAbI's
+# slow tasks are repeated. The second stage gives bAbI more room, by joining the simulator's tasks.
+STAGES = [
+    Stage(until=11, repeats={14: 3, 17: 12, 18: 2, 19: 12}, buried=20_000, simulated_tasks=None),
+    Stage(until=31, repeats={7: 2, 8: 2, 14: 6, 17: 3, 19: 3}, buried=36_000, simulated_tasks=3),
+]
 
 
 class Trainee(keras_dmn.LinkedDMN):
@@ -86,20 +99,23 @@ def logs(model, sizes, seed, held_out=False):
     return examples
 
 
-def examples_of(model, split, sentences, scale, seed):
+def examples_of(model, split, sentences, stage, scale, seed):
     held_out, rng = split == "validation", random.Random(seed)
     tasks = babi(split)
     preprocessor = model.preprocessor
     odds = word_counts(preprocessor.vocabulary, sentences) @ preprocessor.event_odds
     lookalikes = [sentences[n] for n in np.argsort(-odds)[: len(sentences) // 5]]
     buried = [e for e in tasks if task_number(e) <= 5 and len(e["story"]) <= 40]
-    buried = rng.sample(buried, int(20_000 * scale) + 300)
+    buried = rng.sample(buried, int(stage.buried * scale) + 300)
     sizes = [(rng.randint(6, 40), rng.randint(2, 12), 4) for _ in range(int(4000 * scale))]
     sizes += [(rng.choice([400, 4000]), 40, 30) for _ in range(int(100 * scale) + 2)]
-    repeated = [e for e in tasks for _ in range(REPEATS.get(task_number(e), 1))]
+    repeated = [e for e in tasks for _ in range(stage.repeats.get(task_number(e), 1))]
+    simulated = event_world.stories(int(360_000 * scale), seed, held_out)
+    if count := stage.simulated_tasks:
+        simulated = [e | {"task": f"simulated-{n % count}"} for n, e in enumerate(simulated)]
     examples = [
         *(rng.sample(tasks, 3000) if held_out else repeated),
-        *event_world.stories(int(360_000 * scale), seed, held_out),
+        *simulated,
         *with_asides(event_world.stories(int(15_000 * scale), seed + 1, held_out), sentences, seed),
         *among_lookalikes(buried, sentences, lookalikes, seed),
         *logs(model, sizes, 10_000 * seed, held_out),
@@ -166,7 +182,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("novels", type=Path, help="a folder whose train/ has books as .txt files")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--epochs", type=int, default=26, help="of 45,000 examples each")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     out, seed = arguments.out, arguments.seed
@@ -177,9 +192,9 @@ def main():
     noise = [sentence for book in others for sentence in book]
     keras.utils.set_random_seed(seed)
     model = new_model(out, noise)
-    done = len(history.read_text().splitlines()) if history.exists() else 0
     model.optimizer.build(model.trainable_variables)
-    if done:
+    history.touch()
+    if history.read_text():
         model.load_weights(weights)
 
     def save(epoch, figures):
@@ -187,17 +202,20 @@ def main():
         (out / "next.weights.h5").replace(weights)
         with history.open("a") as file:
             print(json.dumps({"cpu_seconds": time.process_time()} | figures), file=file)
+        model.stop_training = epoch + 1 in [stage.until for stage in STAGES]
 
-    if done < arguments.epochs:
-        model.fit(
-            examples_of(model, "train", noise, 1, seed + 1),
-            validation_data=examples_of(model, "validation", held_out, 0.008, seed + 1),
-            epochs=arguments.epochs,
-            initial_epoch=done,
-            callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=save)],
-            keep_best=False,
-            verbose=2,
-        )
+    for number, stage in enumerate(STAGES):
+        if (done := len(history.read_text().splitlines())) < stage.until:
+            own_seed = 10 * number + seed + 1
+            model.fit(
+                examples_of(model, "train", noise, stage, 1, own_seed),
+                validation_data=examples_of(model, "validation", held_out, stage, 0.008, own_seed),
+                epochs=STAGES[-1].until,  # The rate's schedule runs over all the stages.
+                initial_epoch=done,
+                callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=save)],
+                keep_best=False,
+                verbose=2,
+            )
     write_preset(model, out / "model.keras")
 
 
