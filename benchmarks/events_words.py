@@ -1,6 +1,7 @@
 """The vocabulary of the preset events-en, with its word vectors and its odds of an event."""
 
 import itertools
+import re
 from collections import Counter
 
 import numpy as np
@@ -65,13 +66,13 @@ def make_preprocessor(examples, noise):
         has_phrases=True,
         has_unanswerable=True,
         event_odds=event_odds(vocabulary, events, noise),
-        stems=stems(vocabulary),
+        stems=stems(vocabulary, examples),
     )
     preprocessor.vectors = np.concatenate([table, own], 1).astype("float32")
     return preprocessor
 
 
-def stems(vocabulary):
+def stems(vocabulary, examples):
     """Returns the id of each word's dictionary form as a verb or else as a noun, by spaCy."""
     pipeline = spacy.load(VECTORS, exclude=["vectors", "parser", "ner"])
     lemmatizer = pipeline.get_pipe("lemmatizer")
@@ -79,8 +80,12 @@ def stems(vocabulary):
     listed = {part: set(listed[part]) for part in ("verb", "noun")}
     ids = {word.lower(): number for number, word in enumerate(vocabulary, 1)}
 
+    typed = Counter(re.findall(r"\w+", " ".join(s for e in examples for s in e["story"])))
+
     def stem(word):
-        for part in listed if word.islower() else ():  # "Williams" is no form of "William".
+        # "Williams" is no form of "William", nor "Mrs" of "Mr".
+        is_name = not word.islower() or typed[word.title()] > 5 * typed[word]
+        for part in () if is_name else listed:
             (token,) = spacy.tokens.Doc(pipeline.vocab, [word], pos=[part.upper()])
             lemma = lemmatizer.rule_lemmatize(token)[0]
             if lemma in listed[part] and lemma in ids and len(lemma) > 1:

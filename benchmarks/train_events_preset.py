@@ -124,6 +124,39 @@ def examples_of(model, split, sentences, stage, scale, seed):
     return examples
 
 
+def crowded_logs(model, seed, count, held_out=False):
+    """In a log of 1,000 things, many names share a word. Each shortlist is thinned in four ways."""
+    rng, examples = random.Random(seed), []
+    for example in logs(model, [(12_000, 1000, 100)] * count, seed, held_out):
+        for share in (0.1, 0.2, 0.4, 1):
+            places = range(len(example["story"]))
+            places = [n for n in places if n in example["supporting"] or rng.random() < share] or [
+                0
+            ]
+            story = [example["story"][n] for n in places]
+            supporting = [places.index(n) for n in example["supporting"]]
+            task = f"crowded-logs-{share}"
+            examples.append(example | {"story": story, "supporting": supporting, "task": task})
+    return examples
+
+
+def finish(model, noise, held_out, seed):
+    """A short last run on crowded logs, with enough of the rest that it is not forgotten."""
+    stage = Stage(until=2, repeats={}, buried=60_000, simulated_tasks=3)
+    train = examples_of(model, "train", noise, stage, 0.1, seed)
+    train = [e for n, e in enumerate(train) if not e["task"][2:].isdigit() or n % 4 == 0]
+    validation = examples_of(model, "validation", held_out, stage, 0.003, seed)
+    model.optimizer.learning_rate = 0.001
+    model.fit(
+        train + crowded_logs(model, 100 * seed, 36),
+        validation_data=validation + crowded_logs(model, 100 * seed, 2, held_out=True),
+        epochs=stage.until,
+        steps_per_epoch=450,
+        keep_best=False,
+        verbose=2,
+    )
+
+
 def kept(path, make):
     """Makes something slow only once. The file is the script's own."""
     if not path.exists():
@@ -216,6 +249,7 @@ def main():
                 keep_best=False,
                 verbose=2,
             )
+    finish(model, noise, held_out, seed + 21)
     write_preset(model, out / "model.keras")
 
 

@@ -137,7 +137,7 @@ def test_a_full_disk_names_the_path_of_any_other_write(tmp_path, write, monkeypa
 
     monkeypatch.setattr(export, "_write", write_much)
     monkeypatch.setattr(pools, "POOL_BYTES", 1)
-    block = {"task": np.zeros(2000), "task_names": np.array(["a"])}
+    block = {"task": np.zeros(2000), "task_names": np.array(["a"]), "sample_weight": np.ones(2000)}
     folder, source = RunFolder(tmp_path), write("source", bytes(2000))
     for action, ending in [
         (lambda: folder.keep_model(source), str(folder.model_path)),

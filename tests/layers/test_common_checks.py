@@ -209,6 +209,7 @@ class MaskOf(keras.layers.Layer):
 
 # The mask of each layer's first output. Every other output has none.
 HANDED_ON = {
+    layers.WordContext: IS_WORD,
     layers.PositionalEncoding: IS_FACT,
     layers.WordGRU: IS_FACT,
     layers.TreeLSTM: IS_FACT,

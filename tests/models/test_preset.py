@@ -91,3 +91,32 @@ def test_threads_share_one_answerer_so_a_cold_model_is_traced_once(preset, monke
     model.max_sentences = 5
     with ThreadPoolExecutor(8) as pool:
         assert len(set(pool.map(lambda _: model.answerer(), range(8)))) == 1
+
+
+@pytest.fixture(scope="module")
+def events():
+    return keras_dmn.from_preset("events-en")
+
+
+@pytest.mark.parametrize(
+    "story, question, answer",
+    [
+        ("Ines flew to Cape Town.", "Where is Ines?", "Cape Town"),
+        ("Raj went to the shed. Raj did not go to the pond.", "Where is Raj?", "shed"),
+        ("Raj went to the shed. Ola took the rake.", "Where is Ola?", ""),
+        ("Mrs. Kim went to the bank. Mr. Kim went to the gym.", "Where is Mrs. Kim?", "bank"),
+        ("Anne-Marie O'Hara took the map. She went home.", "Who has the map?", "Anne-Marie O'Hara"),
+        ("Raj took the rake. Raj picked up the hose.", "What is Raj carrying?", "rake, hose"),
+        ("Raj went to the shed. " + "Ola went to the gym. " * 20_000, "Where is Raj?", "shed"),
+    ],
+    ids=range(7),
+)
+def test_the_events_preset_follows_everyday_words(events, story, question, answer):
+    found = events.answer(story, question)
+    assert (found.text, found.answerable, bool(found.evidence)) == (answer, *[bool(answer)] * 2)
+
+
+def test_the_events_preset_is_small_and_can_learn_new_words():
+    settings = saved_settings("events-en")
+    assert model_path("events-en").stat().st_size < 5_000_000
+    assert not settings["freeze_embeddings"] and settings["max_sentences"] is None
