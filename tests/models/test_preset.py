@@ -65,9 +65,10 @@ def test_the_prose_presets_memory_takes_two_steps_without_a_download():
 
 @pytest.mark.slow  # It downloads the reader.
 def test_the_prose_preset_answers_follows_a_change_and_declines():
-    story = keras_dmn.from_preset("prose-en").read("Dr. Lee went to New\nYork. Ben took a key.")
+    text = "Early on Monday morning, Dr. Lee went to New\nYork. Ben took a key."
+    story = keras_dmn.from_preset("prose-en").read(text)
     answer = story.answer("Where is Dr. Lee?")
-    assert (answer.text, answer.span, answer.evidence) == ("New York", (0, 16, 24), [0])
+    assert (answer.text, answer.span, answer.evidence) == ("New York", (0, 41, 49), [0])
     assert not story.answer("Where is Ben?").answerable
     story.extend("Dr. Lee moved on to Oslo.")
     assert story.answer("Where is Dr. Lee?").text == "Oslo"
