@@ -16,6 +16,12 @@ def run(layer, rng, *inputs, **options):
     return keras.tree.map_structure(np.asarray, layer(*inputs, **options))
 
 
+def run_on_tensors(layer, *inputs, **options):
+    """Does what `run` does with a fixed seed, for a layer that takes dicts of arrays too."""
+    inputs = keras.tree.map_structure(keras.ops.convert_to_tensor, inputs)
+    return run(layer, np.random.default_rng(1), *inputs, **options)
+
+
 def value(weight):
     return np.asarray(weight.numpy(), "float64")
 

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-import keras
 from keras import ops
 
 from keras_dmn.layers.base import MASKED_LOGIT
 from keras_dmn.spans import MAY_SUPPORT, SUPPORTS
+from keras_dmn.training.extra_loss import mean_cost
 
 if TYPE_CHECKING:
     from keras_dmn.data.chunks import Chunk
@@ -35,6 +35,4 @@ class EvidenceLoss:
         costs = ops.softplus(ops.where(is_evidence[:, None], -logits, logits))
         costs = ops.sum(ops.where(is_taught[:, None], costs, 0.0), -1)
         costs = costs[:, -1:] + _WEIGHT_OF_EARLIER_PASSES * ops.sum(costs[:, :-1], 1, keepdims=True)
-        # Keras's loss weighs the examples, and knows how many replicas share the batch.
-        mean = keras.losses.MeanAbsoluteError(dtype="float32")
-        return mean(ops.zeros_like(costs), costs, sample_weight)
+        return mean_cost(costs, sample_weight)

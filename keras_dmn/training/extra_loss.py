@@ -1,5 +1,7 @@
 from typing import TYPE_CHECKING, Any, Protocol
 
+import keras
+
 if TYPE_CHECKING:
     from keras_dmn.data.chunks import Chunk
 
@@ -12,3 +14,10 @@ class ExtraLoss(Protocol):
 
     def __call__(self, x: Any, state: dict[str, Any], sample_weight: Any, training: bool) -> Any:
         """Returns the loss on the batch `x`, from the model's output `state`."""
+
+
+def mean_cost(costs: Any, sample_weight: Any) -> Any:
+    """Averages `costs` of shape `(batch, 1)`, which must not be negative."""
+    # Keras's loss weighs the examples, and knows how many replicas share the batch.
+    mean = keras.losses.MeanAbsoluteError(dtype="float32")
+    return mean(keras.ops.zeros_like(costs), costs, sample_weight)

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-import keras
 from keras import ops
+
+from keras_dmn.training.extra_loss import mean_cost
 
 if TYPE_CHECKING:
     from keras_dmn.data.chunks import Chunk
@@ -34,6 +35,4 @@ class SupportLoss:
         unread = ops.where(is_support, -ops.log(0.01 + 0.99 * read), 0.0) / ops.maximum(count, 1)
         costs = _WEIGHT_OF_EVIDENCE * wrong + _WEIGHT_OF_ATTENTION * unread
         costs = ops.sum(costs, 1, keepdims=True)
-        # Keras's loss weighs the examples, and knows how many replicas share the batch.
-        mean = keras.losses.MeanAbsoluteError(dtype="float32")
-        return mean(ops.zeros_like(costs), costs, sample_weight)
+        return mean_cost(costs, sample_weight)

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
-from reference import dense, gru, normalize, randomize, relu, sigmoid
+from reference import dense, gru, normalize, relu, sigmoid
+from reference import run_on_tensors as run
 
 from keras_dmn import layers
 from keras_dmn.layers.antecedents import from_antecedents, to_antecedents
@@ -29,13 +30,6 @@ FACTS, WORDS, ASKED, VECTORS = (
     rng.normal(size=(2, *shape, UNITS)).astype("float32") for shape in [(4,), (4, 4), (3,), ()]
 )
 ATTENTION = rng.uniform(0, 0.3, (2, 3, 4)).astype("float32") * IS_FACT[:, None]
-
-
-def run(layer, *inputs, **options):
-    inputs = keras.tree.map_structure(keras.ops.convert_to_tensor, inputs)
-    layer(*inputs, **options)
-    randomize(layer, np.random.default_rng(1))
-    return keras.tree.map_structure(np.asarray, layer(*inputs, **options))
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
-from reference import dense, keras_gru_step, normalize, randomize, relu, sigmoid, softmax, value
+from reference import dense, keras_gru_step, normalize, relu, sigmoid, softmax, value
+from reference import run_on_tensors as run
 
 from keras_dmn import layers
 
@@ -28,13 +29,6 @@ rng = np.random.default_rng(0)
 FACTS, ROLES, ASKED, VECTORS, MEMORIES = (
     rng.normal(size=(2, *shape, UNITS)).astype("float32") for shape in [(4,), (4, 4), (3,), (), ()]
 )
-
-
-def run(layer, *inputs, **options):
-    inputs = keras.tree.map_structure(keras.ops.convert_to_tensor, inputs)
-    layer(*inputs, **options)
-    randomize(layer, np.random.default_rng(1))
-    return keras.tree.map_structure(np.asarray, layer(*inputs, **options))
 
 
 @pytest.fixture
