@@ -31,9 +31,12 @@ import keras_dmn  # noqa: E402
 
 class Stage(NamedTuple):
     until: int  # The last epoch. Each has 45,000 examples.
+    decay_ends: int  # The epoch by which the rate has fallen to 0.
     repeats: dict[int, int]
     buried: int  # How many of bAbI's stories are also shown among novels' sentences.
     simulated_tasks: int | None
+    short_logs: int = 4000
+    crowded_logs: int = 0
 
 
 SETTINGS = {
@@ -47,9 +50,11 @@ SETTINGS = {
 RARE = 2000  # The vocabulary's words from here on.
 # Each stage has fresh examples. A task is drawn by the root of its size and by its error, so bAbI's
 # slow tasks are repeated. The second stage gives bAbI more room, by joining the simulator's tasks.
+# The third has more logs, and long ones in which many names share a word.
 STAGES = [
-    Stage(until=11, repeats={14: 3, 17: 12, 18: 2, 19: 12}, buried=20_000, simulated_tasks=None),
-    Stage(until=31, repeats={7: 2, 8: 2, 14: 6, 17: 3, 19: 3}, buried=36_000, simulated_tasks=3),
+    Stage(11, 31, repeats={14: 3, 17: 12, 18: 2, 19: 12}, buried=20_000, simulated_tasks=None),
+    Stage(31, 31, repeats={7: 2, 8: 2, 14: 6, 17: 3, 19: 3}, buried=36_000, simulated_tasks=3),
+    Stage(61, 61, {}, buried=24_000, simulated_tasks=3, short_logs=20_000, crowded_logs=40),
 ]
 
 
@@ -107,18 +112,21 @@ def examples_of(model, split, sentences, stage, scale, seed):
     lookalikes = [sentences[n] for n in np.argsort(-odds)[: len(sentences) // 5]]
     buried = [e for e in tasks if task_number(e) <= 5 and len(e["story"]) <= 40]
     buried = rng.sample(buried, int(stage.buried * scale) + 300)
-    sizes = [(rng.randint(6, 40), rng.randint(2, 12), 4) for _ in range(int(4000 * scale))]
+    short_logs = int(stage.short_logs * scale)
+    sizes = [(rng.randint(6, 40), rng.randint(2, 12), 4) for _ in range(short_logs)]
     sizes += [(rng.choice([400, 4000]), 40, 30) for _ in range(int(100 * scale) + 2)]
     repeated = [e for e in tasks for _ in range(stage.repeats.get(task_number(e), 1))]
     simulated = event_world.stories(int(360_000 * scale), seed, held_out)
     if count := stage.simulated_tasks:
         simulated = [e | {"task": f"simulated-{n % count}"} for n, e in enumerate(simulated)]
+    crowded = min(stage.crowded_logs, 2) if held_out else stage.crowded_logs
     examples = [
         *(rng.sample(tasks, 3000) if held_out else repeated),
         *simulated,
         *with_asides(event_world.stories(int(15_000 * scale), seed + 1, held_out), sentences, seed),
         *among_lookalikes(buried, sentences, lookalikes, seed),
-        *logs(model, sizes, 10_000 * seed, held_out),
+        *logs(model, sizes, 100_000 * seed, held_out),
+        *crowded_logs(model, 100 * seed, crowded, held_out),
     ]
     rng.shuffle(examples)
     return examples
@@ -130,31 +138,13 @@ def crowded_logs(model, seed, count, held_out=False):
     for example in logs(model, [(12_000, 1000, 100)] * count, seed, held_out):
         for share in (0.1, 0.2, 0.4, 1):
             places = range(len(example["story"]))
-            places = [n for n in places if n in example["supporting"] or rng.random() < share] or [
-                0
-            ]
+            places = [n for n in places if n in example["supporting"] or rng.random() < share]
+            places = places or [0]
             story = [example["story"][n] for n in places]
             supporting = [places.index(n) for n in example["supporting"]]
-            task = f"crowded-logs-{share}"
+            task = "crowded-logs" if share > 0.3 else "thinned-logs"
             examples.append(example | {"story": story, "supporting": supporting, "task": task})
     return examples
-
-
-def finish(model, noise, held_out, seed):
-    """A short last run on crowded logs, with enough of the rest that it is not forgotten."""
-    stage = Stage(until=2, repeats={}, buried=60_000, simulated_tasks=3)
-    train = examples_of(model, "train", noise, stage, 0.1, seed)
-    train = [e for n, e in enumerate(train) if not e["task"][2:].isdigit() or n % 4 == 0]
-    validation = examples_of(model, "validation", held_out, stage, 0.003, seed)
-    model.optimizer.learning_rate = 0.001
-    model.fit(
-        train + crowded_logs(model, 100 * seed, 36),
-        validation_data=validation + crowded_logs(model, 100 * seed, 2, held_out=True),
-        epochs=stage.until,
-        steps_per_epoch=450,
-        keep_best=False,
-        verbose=2,
-    )
 
 
 def kept(path, make):
@@ -243,13 +233,12 @@ def main():
             model.fit(
                 examples_of(model, "train", noise, stage, 1, own_seed),
                 validation_data=examples_of(model, "validation", held_out, stage, 0.008, own_seed),
-                epochs=STAGES[-1].until,  # The rate's schedule runs over all the stages.
+                epochs=stage.decay_ends,
                 initial_epoch=done,
                 callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=save)],
                 keep_best=False,
                 verbose=2,
             )
-    finish(model, noise, held_out, seed + 21)
     write_preset(model, out / "model.keras")
 
 

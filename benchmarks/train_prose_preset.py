@@ -28,6 +28,7 @@ from keras_dmn.runs.run_folder import RunFolder  # noqa: E402
 from keras_dmn.runs.run_settings import RunSettings  # noqa: E402
 
 READER, REVISION = "deepset/tinyroberta-squad2", "12b287c9df677e28b07f0a023850dba68c997dbf"
+ADAPTERS_SHARE = 0.75
 
 
 def memory_examples(data):
@@ -91,6 +92,15 @@ def run(folder, examples, **settings):
     return str(folder)
 
 
+def temper(model, validation):
+    """Goes part of the way back to the original reader, which knows better when to decline."""
+    for weight in model.weights:
+        if weight.name == "lora_kernel_b":
+            weight.assign(ADAPTERS_SHARE * weight)
+    calibrate = model.answer_kind.callbacks()
+    model.evaluate(keras_dmn.load(validation), callbacks=calibrate, verbose=2)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with hotpotqa/, squad2/ and the others")
@@ -127,7 +137,9 @@ def main():
         start_from=yes_no,
     )
     # A preset needs no optimizer's state, and its memory may be trained further.
-    keras_dmn.load_model(whole).grown(None, freeze_memory=False).save(out / "model.keras")
+    preset = keras_dmn.load_model(whole).grown(None, freeze_memory=False)
+    temper(preset, out / "reader.validation.jsonl")
+    preset.save(out / "model.keras")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ A new release of those can break only what is here. `tests/test_internals.py` ha
 use, which says what to do when it fails.
 """
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -38,6 +39,9 @@ class Model(keras.Model):
 
     def make_train_function(self, force: bool = False) -> None:
         if force or self.train_function is None:
+            if not self.optimizer.built:  # A step that makes variables is traced twice.
+                with _scope(self):
+                    self.optimizer.build(self.trainable_variables)
             super().make_train_function(force)
             self.train_function = self._traced_once(self.train_function)
 
@@ -101,6 +105,12 @@ def replica_count(model: keras.Model) -> int:
     """Only on TensorFlow does a model have a strategy."""
     strategy = getattr(model, "distribute_strategy", None)
     return strategy.num_replicas_in_sync if strategy else 1
+
+
+def _scope(model: keras.Model) -> contextlib.AbstractContextManager[Any]:
+    """Returns the scope in which a model's variables are made."""
+    has_strategy = getattr(model, "_distribute_strategy", None)
+    return model.distribute_strategy.scope() if has_strategy else contextlib.nullcontext()
 
 
 def reseed_dropout(model: keras.Model, rng: np.random.Generator) -> None:

@@ -17,6 +17,7 @@ MODEL_OPTIONS = (
     *("bidirectional_input", "bidirectional_episode", "parser", "max_tree_depth"),
     *("reader", "passage_tokens", "freeze_memory", "lora_rank", "adapted_blocks"),
     *("whole_names", "learn_to_decline", "pronouns", "shortlist"),
+    *("recipe", "sentence_encoder", "fusion", "episode", "update", "swap_names"),
 )
 FORMATS = (
     *("babi", "conllu", "csv", "json", "jsonl", "pairs"),
@@ -257,6 +258,32 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
     add("--bidirectional-episode", **_SWITCH, help="also go over the facts backwards")
     add("--share-gru", **_SWITCH, help="read the question with the story's GRU")
     add("--attending-decoder", **_CHOICE, help="default: for word facts and long answers")
+    add("--swap-names", **_CHOICE, help="train with interchangeable names swapped (default: off)")
+
+    add = parser.add_argument_group(
+        "--model dmn-plus", "The last four undo the paper's steps from DMN to DMN+."
+    ).add_argument
+    add(
+        "--recipe",
+        choices=["paper", "modern"],
+        **_UNSET,
+        help="modern does better on hard tasks; tree-dmn has it too (default: paper)",
+    )
+    add("--sentence-encoder", choices=["positional", "gru"], **_UNSET, help="default: positional")
+    add(
+        "--fusion",
+        metavar="{bidirectional,none}",
+        type=values.fusion,
+        **_UNSET,
+        help="default: bidirectional",
+    )
+    add(
+        "--episode",
+        choices=["attention_gru", "gated_gru", "weighted_sum"],
+        **_UNSET,
+        help="how a pass sums the facts up (default: attention_gru)",
+    )
+    add("--update", choices=["untied_relu", "gru"], **_UNSET, help="default: untied_relu")
 
     add = parser.add_argument_group("--model tree-dmn").add_argument
     add("--parser", metavar="NAME", type=values.pipeline, **_UNSET, help=_PARSER_HELP)
@@ -271,6 +298,12 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
         metavar="N",
         type=values.positive,
         help="stop after N epochs with no lower loss",
+    )
+    add(
+        "--perfect-epochs",
+        metavar="N",
+        type=values.count,
+        help="stop after N epochs in a row with no validation error, or never with 0 (default: 5)",
     )
     add("--batch-size", metavar="N", type=values.positive, help="examples in a batch")
     add("--learning-rate", metavar="RATE", type=values.rate, help="the optimizer's highest rate")

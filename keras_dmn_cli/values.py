@@ -36,6 +36,16 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def count(text: str) -> int:
+    return _whole_number_below(10**6, text)
+
+
+def fusion(text: str) -> str | None:
+    if text.lower() not in ("bidirectional", "none"):
+        raise argparse.ArgumentTypeError(f"must be bidirectional or none, not {text!r}")
+    return None if text.lower() == "none" else "bidirectional"
+
+
 def window(text: str) -> int | None:
     return None if text.lower() == "none" else positive(text)
 

@@ -25,6 +25,20 @@ class _Item:
     placed: tuple[int, ...] = ()
 
 
+def _namesakes(g: Grammar, count: int, kind: str) -> list[_Item]:
+    """Returns names of two words, each of which other names have too."""
+    heads, tails = {}, {}
+    while min(len(heads), len(tails)) ** 2 < 1.5 * count:
+        if kind == "people":
+            words = cast.person(g, "full").name.split()
+        else:
+            words = f"{g.part(g.pick(['hue', 'quality']))} {g.word('things')}".split()
+        if len(words) == 2:
+            heads[words[0]] = tails[words[1]] = None
+    names = g.random.sample([f"{head} {tail}" for head in heads for tail in tails], count)
+    return [_Item(name, name if kind == "people" else f"the {name}") for name in names]
+
+
 def _unique(g: Grammar, count: int, kind: str) -> list[_Item]:
     found: dict[str, _Item] = {}
     prefix, ids = g.word("prefixes"), kind == "parcels" or (kind == "things" and g.chance(0.2))
@@ -56,8 +70,10 @@ class Log:
     def __init__(self, g: Grammar, things: int, style: str) -> None:
         self.g, self.style = g, style
         self.sentences: list[str] = []
-        self.people = _unique(g, max(3, things // 5), "people")
-        items = _unique(g, things + max(5, things // 5), "things" if style == "people" else style)
+        # A short log has by design what a long one has by chance.
+        draw = _namesakes if style == "people" and things < 20 and g.chance(0.6) else _unique
+        self.people = draw(g, max(3, things // 5), "people")
+        items = draw(g, things + max(5, things // 5), "things" if style == "people" else style)
         g.random.shuffle(items)
         self.things, self._absent = items[:things], items[things:]
         kind = "depots" if style == "parcels" else g.pick(["house", "workplace", "town"])

@@ -1,7 +1,6 @@
 from typing import Any
 
 import keras
-from keras import ops
 
 from keras_dmn import arguments
 from keras_dmn.layers.base import projection
@@ -77,16 +76,9 @@ class AttentionGRUCell(keras.layers.Layer):
         )
 
     def call(self, inputs: Any, states: Any) -> tuple[Any, list[Any]]:
-        step = ops.concatenate([self.project(inputs[:, :-1]), inputs[:, -1:]], -1)
-        return self._advance([step], states)
-
-    def _advance(self, steps: list[Any], states: Any) -> tuple[Any, list[Any]]:
-        """Takes steps that each hold a projected fact and a gate, and outputs every state."""
-        kernel, (state,), outputs = ops.copy(self.recurrent_kernel), keras.tree.flatten(states), []
-        for step in steps:
-            state = gru_step(step, state, kernel)
-            outputs.append(state)
-        return ops.concatenate(outputs, -1), [state]
+        (state,), kernel = keras.tree.flatten(states), self.recurrent_kernel
+        state, _ = gru_step(self.project(inputs[:, :-1]), inputs[:, -1:], state, kernel)
+        return state, [state]
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {

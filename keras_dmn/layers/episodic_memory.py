@@ -15,7 +15,7 @@ from keras_dmn.layers.base import (
     softmax,
     weights_from,
 )
-from keras_dmn.layers.gated_rnn import GatedRNN
+from keras_dmn.layers.gated_rnn import GatedRNN, swap_batch_and_time
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
@@ -247,15 +247,16 @@ class EpisodicMemory(ExplicitMaskLayer):
         """Returns a function from gates to the episode. The facts are projected only once."""
         if self.episode == "weighted_sum":
             return lambda gates: ops.sum(gates * facts, 1)
-        forward = self.project(facts)
-        backward = self.backward_project(facts) if self.bidirectional else None
+        steps = swap_batch_and_time(facts)
+        forward = self.project(steps)
+        backward = self.backward_project(steps) if self.bidirectional else None
 
         def read(gates: Any) -> Any:
-            episode = self.attention_gru(ops.concatenate([forward, gates], -1))
+            gates = swap_batch_and_time(gates)
+            episode = self.attention_gru(forward, gates)
             if backward is None:
                 return episode
-            steps = ops.flip(ops.concatenate([backward, gates], -1), 1)
-            return ops.concatenate([episode, self.backward_gru(steps)], -1)
+            return ops.concatenate([episode, self.backward_gru(backward, gates, reverse=True)], -1)
 
         return read
 

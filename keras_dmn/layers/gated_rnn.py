@@ -4,50 +4,42 @@ import keras
 from keras import ops
 
 from keras_dmn.layers.attention_gru_cell import AttentionGRUCell
+from keras_dmn.layers.gru_loop import gru_loop
 
-_STEPS_IN_A_TURN = 4
 
-
-class GatedRNN(keras.layers.RNN):
+class GatedRNN(keras.layers.Layer):
     """Runs an `AttentionGRUCell` over inputs that the caller has already projected.
 
-    Projecting outside the loop is one large product, which all of a memory's passes can share.
-
-    When one story is answered, a loop's bookkeeping costs more than a step does. So outside
-    training, each turn of the loop takes several steps.
+    Projecting outside the loop is one large product, which all of a memory's passes can share. Time
+    is the first axis, so that a step's inputs lie together and need no copying.
 
     Shapes:
-        steps `(batch, time, 3 × units + 1)`, or `2 × units + 1` without an update gate
-        -> the last state `(batch, units)`, or with `return_sequences` `(batch, time, units)`
+        inputs `(time, batch, 3 × units)`, or `2 × units` without an update gate,
+        gates `(time, batch, 1)`
+        -> the last state `(batch, units)`, or with `all_states` `(time, batch, units)`
     """
 
     def __init__(
         self, units: int, update_gate: bool, kernel_regularizer: Any, **kwargs: Any
     ) -> None:
-        cell = _ProjectedCell(
-            units, kernel_regularizer, update_gate=update_gate, dtype=kwargs.get("dtype")
+        super().__init__(**kwargs)
+        self.cell = _ProjectedCell(
+            units, kernel_regularizer, update_gate=update_gate, dtype=self.dtype_policy
         )
-        super().__init__(cell, **kwargs)
-        self.build((None, None, cell.projected_size + 1))
+        self.cell.build(None)
+        self.built = True
 
-    def call(self, sequences: Any, training: bool | None = None) -> Any:
-        if training:
-            return super().call(sequences)
-        batch, time, width = ops.shape(sequences)
-        # The added steps have a gate of 0, so they leave the state alone.
-        sequences = ops.pad(sequences, [(0, 0), (0, -time % _STEPS_IN_A_TURN), (0, 0)])
-        states = super().call(ops.reshape(sequences, (batch, -1, _STEPS_IN_A_TURN * width)))
-        if not self.return_sequences:
-            return states[:, -self.cell.state_size :]
-        return ops.reshape(states, (batch, -1, self.cell.state_size))[:, :time]
+    def call(self, inputs: Any, gates: Any, reverse: bool = False, all_states: bool = False) -> Any:
+        kernel = ops.cast(self.cell.recurrent_kernel, inputs.dtype)
+        return gru_loop(inputs, gates, kernel, reverse, all_states)
 
 
 class _ProjectedCell(AttentionGRUCell):
-    """The cell without its projection. It takes as many steps as its input holds side by side."""
+    """The cell's weights without its projection."""
 
     def build(self, input_shape: Any) -> None:
         self._add_recurrent_kernel()
 
-    def call(self, inputs: Any, states: Any) -> tuple[Any, list[Any]]:
-        count = inputs.shape[-1] // (self.projected_size + 1)
-        return self._advance(ops.split(inputs, count, -1) if count > 1 else [inputs], states)
+
+def swap_batch_and_time(steps: Any) -> Any:
+    return ops.transpose(steps, (1, 0, 2))

@@ -4,6 +4,7 @@ import keras
 
 from keras_dmn import arguments
 from keras_dmn.layers.base import weights_from
+from keras_dmn.layers.gated_rnn import swap_batch_and_time
 from keras_dmn.layers.skipping_gru import SkippingGRU
 
 
@@ -59,9 +60,9 @@ class InputFusion(keras.layers.Layer):
         self.backward_gru.build(input_shape)
 
     def call(self, sentences: Any, mask: Any = None) -> Any:
-        is_real = weights_from(mask, sentences)
-        facts = self.forward_gru(sentences, is_real) + self.backward_gru(sentences, is_real)
-        return facts * is_real
+        steps, is_real = map(swap_batch_and_time, (sentences, weights_from(mask, sentences)))
+        facts = self.forward_gru(steps, is_real) + self.backward_gru(steps, is_real)
+        return swap_batch_and_time(facts * is_real)
 
     def compute_output_shape(self, input_shape: Any) -> tuple[Any, ...]:
         return (*input_shape[:2], self.units)

@@ -39,6 +39,11 @@ class LinkedMemory(ExplicitMaskLayer):
     With `antecedents`, a fact that refers back also sends from the words of the facts that it
     refers to, and receives what those do. So a pronoun links as its name would.
 
+    With `namesakes`, a fact is also told which of its words were not in what was just read. That is
+    what tells "Ada Lee" from "Ada Khan".
+
+        unlinked_i = Σ_{j in i} N role_j ∘ max(0, 1 − Σ_{k the same word as j} g_k)
+
     A gate prefers the latest fact that fits, and may choose none. The attention is the mean of the
     two gates, so each of its rows sums to at most 1.
 
@@ -47,6 +52,7 @@ class LinkedMemory(ExplicitMaskLayer):
         passes: How many times the facts are read.
         channels: The size of `link` for each gate. With 0, there is no `link`.
         walk: Whether `walk` takes part in the gates.
+        namesakes: Whether `unlinked` takes part in the gates. It needs some `channels`.
 
     Call arguments:
         facts: Fact vectors of shape `(batch, sentences, units)`.
@@ -81,13 +87,20 @@ class LinkedMemory(ExplicitMaskLayer):
     """
 
     def __init__(
-        self, units: int, passes: int = 4, channels: int = 4, walk: bool = True, **kwargs: Any
+        self,
+        units: int,
+        passes: int = 4,
+        channels: int = 4,
+        walk: bool = True,
+        *,
+        namesakes: bool = False,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.units = arguments.positive("units", units)
         self.passes = arguments.positive("passes", passes)
         self.channels = channels and arguments.positive("channels", channels)
-        self.walk = walk
+        self.walk, self.namesakes = walk, namesakes
 
     def build(
         self, facts_shape: Any, question_shape: Any, roles_shape: Any, antecedents_shape: Any = None
@@ -95,6 +108,7 @@ class LinkedMemory(ExplicitMaskLayer):
         arguments.same_size(self.units, facts_shape, question_shape)
         links = _GATES * self.channels
         history = links + 3 * _GATES + (links + 2 * _GATES) * bool(antecedents_shape)
+        history += links * self.namesakes
         self.steps = [
             _Pass(self.units, history * bool(number), self.walk, dtype=self.dtype_policy)
             for number in range(self.passes)
@@ -104,6 +118,8 @@ class LinkedMemory(ExplicitMaskLayer):
             self.send = [small_projection(self, roles_shape[-1], links) for _ in self.steps[1:]]
             if antecedents_shape:
                 self.send_for_pronoun = small_projection(self, roles_shape[-1], links)
+            if self.namesakes:
+                self.miss = small_projection(self, roles_shape[-1], links)
 
     def call(
         self,
@@ -121,9 +137,10 @@ class LinkedMemory(ExplicitMaskLayer):
         is_word = ops.expand_dims(ops.cast(matches["story"] > 0, "float32"), -1)
         if self.channels and self.passes > 1:
             receivers = self.receive(roles) * ops.cast(2 * rarity, roles.dtype)
-
-        if self.channels and self.passes > 1 and antecedents is not None:
-            named = 1 + self.send_for_pronoun(roles)
+            if antecedents is not None:
+                named = 1 + self.send_for_pronoun(roles)
+            if self.namesakes:
+                missers = self.miss(roles) * ops.cast(is_word, roles.dtype)
 
         def by_word(gates: Any) -> Any:
             return ops.expand_dims(ops.cast(ops.tile(gates, (1, 1, self.channels)), roles.dtype), 2)
@@ -155,7 +172,14 @@ class LinkedMemory(ExplicitMaskLayer):
                 history.append(ops.sum(receivers * share(sent, matches["story"], matches), 2))
                 if antecedents is not None:
                     history.append(from_antecedents(history[-1], antecedents))
+                if self.namesakes:
+                    history.append(ops.sum(missers * self._unlinked(gates, is_word, matches), 2))
         return memory, ops.swapaxes(ops.concatenate(attention, -1), 1, 2)
+
+    def _unlinked(self, gates: Any, is_word: Any, matches: Matches) -> Any:
+        linked = share(ops.expand_dims(gates, 2) * is_word, matches["story"], matches)
+        unlinked = ops.cast(ops.relu(1 - linked), self.compute_dtype)
+        return ops.tile(unlinked, (1, 1, 1, self.channels))
 
     def compute_output_spec(self, facts: Any, *_: Any, **__: Any) -> tuple[Any, Any]:
         return memory_output_spec(self, facts)
@@ -166,6 +190,7 @@ class LinkedMemory(ExplicitMaskLayer):
             "passes": self.passes,
             "channels": self.channels,
             "walk": self.walk,
+            "namesakes": self.namesakes,
         }
 
 

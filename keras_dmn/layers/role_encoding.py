@@ -53,7 +53,8 @@ class RoleEncoding(keras.layers.Layer):
         is_word = weights_from(mask, words)
         words *= is_word
         half_total = ops.sum(words, -2, keepdims=True) / 2
-        sides = ops.cumsum(words, -2) - words / 2 - half_total
+        places = ops.arange(ops.shape(words)[-2], dtype="float32")
+        sides = ops.matmul(ops.cast(ops.sign(places[:, None] - places) / 2, words.dtype), words)
         own = self.from_word(ops.concatenate([words, sides], -1))
         return ops.relu(own + self.from_sentence(half_total)) * is_word
 

@@ -1,7 +1,5 @@
 from typing import Any
 
-from keras import ops
-
 from keras_dmn.layers.base import ExplicitMaskLayer, projection
 from keras_dmn.layers.gated_rnn import GatedRNN
 
@@ -10,8 +8,8 @@ class SkippingGRU(ExplicitMaskLayer):
     """A GRU that passes over padding by closing its update gate, which is cheaper than masking.
 
     Shapes:
-        steps `(batch, time, D)`, is_real `(batch, time, 1)` of zeros and ones
-        -> states `(batch, time, units)`, in the order of `steps`
+        steps `(time, batch, D)`, is_real `(time, batch, 1)` of zeros and ones
+        -> states `(time, batch, units)`, in the order of `steps`
     """
 
     def __init__(
@@ -27,12 +25,8 @@ class SkippingGRU(ExplicitMaskLayer):
             self.units,
             update_gate=True,
             kernel_regularizer=self.kernel_regularizer,
-            return_sequences=True,
             dtype=self.dtype_policy,
         )
 
     def call(self, steps: Any, is_real: Any) -> Any:
-        steps = ops.concatenate([self.project(steps), is_real], -1)
-        if self.go_backwards:
-            return ops.flip(self.rnn(ops.flip(steps, 1)), 1)
-        return self.rnn(steps)
+        return self.rnn(self.project(steps), is_real, reverse=self.go_backwards, all_states=True)

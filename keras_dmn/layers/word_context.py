@@ -5,6 +5,7 @@ from keras import ops
 
 from keras_dmn import arguments
 from keras_dmn.layers.base import small_projection, weights_from
+from keras_dmn.layers.gated_rnn import swap_batch_and_time
 from keras_dmn.layers.skipping_gru import SkippingGRU
 
 
@@ -55,9 +56,10 @@ class WordContext(keras.layers.Layer):
 
     def call(self, words: Any, mask: Any = None) -> Any:
         is_word, width = weights_from(mask, words), ops.shape(words)[-2]
-        rows = ops.reshape(words, (-1, width, words.shape[-1]))
-        states = [gru(rows, ops.reshape(is_word, (-1, width, 1))) for gru in self.grus]
-        context = ops.reshape(self.merge(ops.concatenate(states, -1)), ops.shape(words))
+        rows = swap_batch_and_time(ops.reshape(words, (-1, width, words.shape[-1])))
+        is_real = swap_batch_and_time(ops.reshape(is_word, (-1, width, 1)))
+        context = self.merge(ops.concatenate([gru(rows, is_real) for gru in self.grus], -1))
+        context = ops.reshape(swap_batch_and_time(context), ops.shape(words))
         return (words + context) * is_word
 
     def compute_output_shape(self, input_shape: Any) -> Any:

@@ -5,6 +5,7 @@ from keras import ops
 
 from keras_dmn import arguments
 from keras_dmn.layers.base import SentenceEncoder, projection, weights_from
+from keras_dmn.layers.gated_rnn import swap_batch_and_time
 from keras_dmn.layers.skipping_gru import SkippingGRU
 
 
@@ -65,15 +66,19 @@ class WordGRU(SentenceEncoder):
             self.merge = projection(self, 2 * self.units, self.units)
 
     def call(self, words: Any, mask: Any = None) -> Any:
-        batch, shape = ops.shape(words)[0], (*ops.shape(words)[:-1], self.units)
-        steps = ops.reshape(words, (batch, -1, words.shape[-1]))
-        is_word = ops.reshape(weights_from(mask, words), (batch, -1, 1))
-        # Padding repeats the state, so the last column holds it as it was after the last word.
-        states = ops.reshape(self.gru(steps, is_word), shape)[..., -1, :]
+        batch, *sentences, width, size = ops.shape(words)
+        steps = swap_batch_and_time(ops.reshape(words, (batch, -1, size)))
+        is_word = swap_batch_and_time(ops.reshape(weights_from(mask, words), (batch, -1, 1)))
+
+        def states_at(gru: SkippingGRU, word: int) -> Any:
+            states = ops.reshape(gru(steps, is_word), (-1, width, batch, self.units))[:, word]
+            return ops.reshape(swap_batch_and_time(states), (batch, *sentences, self.units))
+
+        # Padding repeats the state, so the last place holds it as it was after the last word.
+        states = states_at(self.gru, -1)
         if not self.bidirectional:
             return states
-        backward = ops.reshape(self.backward_gru(steps, is_word), shape)[..., 0, :]
-        return self.merge(ops.concatenate([states, backward], -1))
+        return self.merge(ops.concatenate([states, states_at(self.backward_gru, 0)], -1))
 
     def compute_output_shape(self, input_shape: Any) -> tuple[Any, ...]:
         return (*input_shape[:-2], self.units)

@@ -1,3 +1,4 @@
+import dataclasses
 from typing import TYPE_CHECKING, Any
 
 import keras
@@ -8,7 +9,7 @@ from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.models.wiring import Vocabulary, batch_inputs
 from keras_dmn.preprocessing.shapes import SPELLING_IDS
 from keras_dmn.training.gate_loss import GateLoss
-from keras_dmn.training.recipe import ScheduledRecipe
+from keras_dmn.training.recipe import Recipe, ScheduledRecipe
 
 if TYPE_CHECKING:
     from keras_dmn.preprocessing.preprocessor import Preprocessor
@@ -59,6 +60,8 @@ class DMN(MemoryNetwork):
             way as `InputFusion`.
         memory: A layer of your own that is called in the same way as `EpisodicMemory`. It takes
             the place of the arguments about passes.
+        swap_names: Whether training swaps names that the data shows to be interchangeable, in
+            another way for each example. That helps where there are few examples.
 
     Example:
 
@@ -102,6 +105,7 @@ class DMN(MemoryNetwork):
         sentence_encoder: str | keras.Layer = "gru",
         fusion: keras.Layer | None = None,
         memory: keras.Layer | None = None,
+        swap_names: bool = False,
         **kwargs: Any,
     ) -> None:
         arguments.positive("units", units)
@@ -123,6 +127,8 @@ class DMN(MemoryNetwork):
                 "Supervised gates need facts that are sentences, and tagging needs words. "
                 f"Received: facts={facts!r}, supervise_gates={supervise_gates}, tagging={tagging}"
             )
+        if swap_names and is_spelled:
+            raise ValueError("`swap_names` cannot be used with tags, which rest on the spelling.")
         if supervise_gates:
             passes = max(passes, data("max_supporting") + 1)
         is_summed = supervise_gates and not bidirectional_episode
@@ -196,6 +202,7 @@ class DMN(MemoryNetwork):
             "sentence_encoder": sentence_encoder,
             "fusion": fusion,
             "memory": memory,
+            "swap_names": swap_names,
         }
         super().__init__(
             inputs=inputs,
@@ -207,6 +214,11 @@ class DMN(MemoryNetwork):
             extra_losses=[GateLoss(attention.shape[1], max_sentences)] if supervise_gates else [],
             **kwargs,
         )
+
+    @classmethod
+    def recipe_for(cls, settings: dict[str, Any]) -> Recipe:
+        swapping = dataclasses.replace(cls.recipe, swaps_names=True)
+        return swapping if settings.get("swap_names") else cls.recipe
 
 
 def _given_or(value: Any, default: Any) -> Any:

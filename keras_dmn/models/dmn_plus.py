@@ -5,8 +5,8 @@ from keras import ops
 
 from keras_dmn import arguments, layers
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.models.wiring import Vocabulary, batch_inputs
-from keras_dmn.training.recipe import Recipe
+from keras_dmn.models.wiring import PAPERS_L2, Vocabulary, batch_inputs, l2_penalty
+from keras_dmn.training.recipe import Recipe, named_recipe
 
 if TYPE_CHECKING:
     from keras_dmn.preprocessing.preprocessor import Preprocessor
@@ -45,6 +45,8 @@ class DMNPlus(MemoryNetwork):
         update: How the memory takes an episode in, either `"untied_relu"` or `"gru"`.
         memory: A layer of your own that is called in the same way as `EpisodicMemory`. It takes
             the place of `passes`, `episode` and `update`.
+        recipe: How the model is trained. `"paper"` is the paper's way. `"modern"` learns the hard
+            tasks better, and with fewer restarts. It has weight decay in place of `l2`.
 
     Example:
 
@@ -75,12 +77,13 @@ class DMNPlus(MemoryNetwork):
         embedding_size: int | None = None,
         freeze_embeddings: bool = False,
         dropout: float = 0.1,
-        l2: float = 3e-4,
+        l2: float = PAPERS_L2,
         sentence_encoder: str | keras.Layer = "positional",
         fusion: str | keras.Layer | None = "bidirectional",
         episode: str = "attention_gru",
         update: str = "untied_relu",
         memory: keras.Layer | None = None,
+        recipe: str = "paper",
         **kwargs: Any,
     ) -> None:
         arguments.positive("units", units)
@@ -91,7 +94,7 @@ class DMNPlus(MemoryNetwork):
         vocabulary.refuse_tags()
 
         # Layers
-        penalty = keras.regularizers.L2(l2) if l2 else None
+        penalty = l2_penalty(l2, self.recipe_for({"recipe": recipe}))
         embed = vocabulary.embedding(units, penalty)
         encoders = {
             "positional": layers.PositionalEncoding(),
@@ -133,6 +136,7 @@ class DMNPlus(MemoryNetwork):
             "episode": episode,
             "update": update,
             "memory": memory,
+            "recipe": recipe,
         }
         super().__init__(
             inputs=inputs,
@@ -143,3 +147,7 @@ class DMNPlus(MemoryNetwork):
             settings=settings,
             **kwargs,
         )
+
+    @classmethod
+    def recipe_for(cls, settings: dict[str, Any]) -> Recipe:
+        return named_recipe(settings.get("recipe", "paper"), cls.recipe)

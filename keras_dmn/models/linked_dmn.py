@@ -176,7 +176,9 @@ class LinkedDMN(MemoryNetwork):
             facts = fuse(facts, mask=is_fact)
 
         if memory is None:
-            remember = layers.LinkedMemory(units, passes, link_channels // 4, walk)
+            remember = layers.LinkedMemory(
+                units, passes, link_channels // 4, walk, namesakes=whole_names
+            )
             final, attention = remember(facts, question, roles, matches, mask=is_fact, **found)
         else:
             final, attention = memory(facts, question, mask=is_fact)

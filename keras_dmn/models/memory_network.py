@@ -17,9 +17,10 @@ from keras_dmn.errors import ModelError
 from keras_dmn.explain.answer import Answer
 from keras_dmn.models import formats
 from keras_dmn.training import compiling
-from keras_dmn.training.callbacks import KeepBestWeights, users_callbacks
+from keras_dmn.training.callbacks import users_callbacks
 from keras_dmn.training.extra_loss import ExtraLoss
 from keras_dmn.training.recipe import Recipe
+from keras_dmn.training.stopping import KeepBestWeights, ReportPenalty, StopWhenPerfect
 from keras_dmn.training.text_or_ids import holds_text, is_text, unless_generated_text
 
 # Whatever handles text needs TensorFlow, and a model of ids must work without it. So those modules
@@ -107,7 +108,20 @@ class MemoryNetwork(internals.Model):
         # Keras reports the metrics that a model holds.
         self._answer_metrics = self.answer_kind.metrics
         self._answerer: Answerer | None = None
+        self.recipe = self.recipe_for(settings or {})
         self.compile()
+
+    @classmethod
+    def recipe_for(cls, settings: dict[str, Any]) -> Recipe:
+        """Says how a model of this class is trained, for a class that has more than one recipe.
+
+        Args:
+            settings: Some of the model's arguments, by name.
+
+        Returns:
+            The recipe that they ask for.
+        """
+        return cls.recipe
 
     @classmethod
     def for_data(cls, examples: Any, preparing: dict[str, Any], **settings: Any) -> Self:
@@ -259,11 +273,13 @@ class MemoryNetwork(internals.Model):
                 Batches of ids also work.
             y: Each example's answer, if `x` has none. For batches of ids, the right ids.
             batch_size: The number of examples in a batch, or `None` for the recipe's.
-            epochs: How many epochs to train for, or `None` for the recipe's number.
+            epochs: How many epochs to train for, or `None` for the recipe's number. With `None` and
+                `keep_best`, training also ends once validation has stayed perfect.
             verbose: As in Keras.
             callbacks: As in Keras.
             keep_best: Whether training ends with the weights of the best epoch. That is the one
-                with the lowest `val_loss` or, for a tagger, the highest `val_token_accuracy`.
+                with the lowest `val_loss`, less the L2 `penalty` in it. For a tagger, it is the one
+                with the highest `val_token_accuracy`.
             **kwargs: The other arguments of `keras.Model.fit`, such as `validation_data` and
                 `sample_weight`. For raw examples, the keys of `class_weight` are answers.
 
@@ -277,7 +293,10 @@ class MemoryNetwork(internals.Model):
         kwargs["validation_data"] = unless_generated_text(kwargs.get("validation_data"))
         has_own_rates = any(isinstance(c, keras.callbacks.LearningRateScheduler) for c in callbacks)
         schedule = self.recipe.schedule() if self._follows_schedule and not has_own_rates else []
-        own = [*self.answer_kind.callbacks(), *schedule, *[KeepBestWeights()] * keep_best]
+        own = [*self.answer_kind.callbacks(), *schedule, ReportPenalty()]
+        own += [KeepBestWeights()] * keep_best + [StopWhenPerfect()] * (
+            epochs is None and keep_best
+        )
         options = {"x": x, "y": y, "batch_size": batch_size, "epochs": epochs}
         options |= kwargs | {"callbacks": [*own, *callbacks]}
         if is_text(x) or is_text(kwargs.get("validation_data")):
@@ -301,7 +320,10 @@ class MemoryNetwork(internals.Model):
             Functions that each take a batch and a random generator, and return a batch.
         """
         from keras_dmn.training.disguise import Disguise
+        from keras_dmn.training.swapping import SwapNames
 
+        if self.recipe.swaps_names:
+            return [SwapNames.of(pools)]
         if not self.recipe.disguises_words:
             return []
         return [Disguise.of(pools, self._require_preprocessor().vocabulary_size)]
@@ -517,7 +539,7 @@ class MemoryNetwork(internals.Model):
         """
         return {
             *("dropout", "freeze_embeddings", "l2", "max_sentences"),
-            *("max_tree_depth", "max_vocabulary", "parser"),
+            *("max_tree_depth", "max_vocabulary", "parser", "recipe", "swap_names"),
         }
 
     def grown(self, examples: Any, max_vocabulary: int | None = None, **changes: Any) -> Self:

@@ -5,8 +5,8 @@ from keras import ops
 
 from keras_dmn import arguments, layers
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.models.wiring import Vocabulary, batch_inputs
-from keras_dmn.training.recipe import Recipe
+from keras_dmn.models.wiring import PAPERS_L2, Vocabulary, batch_inputs, l2_penalty
+from keras_dmn.training.recipe import Recipe, named_recipe
 
 if TYPE_CHECKING:
     from keras_dmn.preprocessing.preprocessor import Preprocessor
@@ -41,6 +41,8 @@ class TreeDMN(MemoryNetwork):
             way as `InputFusion`.
         memory: A layer of your own that is called in the same way as `EpisodicMemory`. It takes
             the place of `passes`.
+        recipe: How the model is trained. `"paper"` is the paper's way. `"modern"` learns the hard
+            tasks better, and with fewer restarts. It has weight decay in place of `l2`.
 
     Example:
 
@@ -69,12 +71,13 @@ class TreeDMN(MemoryNetwork):
         embedding_size: int | None = None,
         freeze_embeddings: bool = False,
         dropout: float = 0.1,
-        l2: float = 3e-4,
+        l2: float = PAPERS_L2,
         parser: str = "en_core_web_sm",
         max_tree_depth: int | None = None,
         sentence_encoder: str | keras.Layer = "tree_lstm",
         fusion: str | keras.Layer | None = "bidirectional",
         memory: keras.Layer | None = None,
+        recipe: str = "paper",
         **kwargs: Any,
     ) -> None:
         arguments.positive("units", units)
@@ -85,7 +88,7 @@ class TreeDMN(MemoryNetwork):
         vocabulary.refuse_tags()
 
         # Layers
-        penalty = keras.regularizers.L2(l2) if l2 else None
+        penalty = l2_penalty(l2, self.recipe_for({"recipe": recipe}))
         embed = vocabulary.embedding(units, penalty)
         encoders = {"tree_lstm": layers.TreeLSTM(units, max_tree_depth, penalty)}
         encode = arguments.layer("sentence_encoder", sentence_encoder, encoders)
@@ -122,6 +125,7 @@ class TreeDMN(MemoryNetwork):
             "sentence_encoder": sentence_encoder,
             "fusion": fusion,
             "memory": memory,
+            "recipe": recipe,
         }
         super().__init__(
             inputs=inputs,
@@ -132,3 +136,7 @@ class TreeDMN(MemoryNetwork):
             settings=settings,
             **kwargs,
         )
+
+    @classmethod
+    def recipe_for(cls, settings: dict[str, Any]) -> Recipe:
+        return named_recipe(settings.get("recipe", "paper"), cls.recipe)

@@ -6,9 +6,12 @@ import keras
 
 from keras_dmn import arguments, layers
 from keras_dmn.preprocessing.shapes import ID_SHAPES
+from keras_dmn.training.recipe import Recipe
 
 if TYPE_CHECKING:
     from keras_dmn.preprocessing.preprocessor import Preprocessor
+
+PAPERS_L2 = 3e-4  # The paper gives no strength. With a weaker one, task 2 is learned by heart.
 
 
 def batch_inputs(*more: str) -> dict[str, Any]:
@@ -97,3 +100,13 @@ class Vocabulary:
             layer.build((None,))
             layer.embeddings.assign(keras.ops.pad(self._vectors, [(1, 1), (0, 0)]))
         return layer
+
+
+def l2_penalty(l2: float, recipe: Recipe) -> keras.regularizers.Regularizer | None:
+    """Returns the regularizer of DMN+ or TreeDMN."""
+    if not recipe.has_penalty and l2 not in (0, PAPERS_L2):
+        raise ValueError(
+            "`l2` belongs to the paper's recipe, and the modern one has weight decay in its place. "
+            f"Received: l2={l2}"
+        )
+    return keras.regularizers.L2(l2) if l2 and recipe.has_penalty else None

@@ -12,7 +12,7 @@ from keras_dmn.preprocessing.id_encoders import IdEncoder, Vocabulary
 from keras_dmn.text import index, ragged, threads, tokenizer
 from keras_dmn.text.words import WORDS, Words
 
-_BUCKETS = 2**20  # Two words that share one only bring a few more sentences.
+_BUCKETS = 2**18  # Two words that share one only bring a few more sentences.
 EVENT_PRIOR = 6.0  # The log-odds that a sentence tells an event, before its words are counted.
 
 

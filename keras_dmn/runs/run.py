@@ -18,6 +18,7 @@ from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.runs.run_folder import RunFolder
 from keras_dmn.runs.run_settings import RunSettings
 from keras_dmn.training import device_report, hardware
+from keras_dmn.training.stopping import has_stayed_perfect
 
 
 def train(
@@ -34,7 +35,7 @@ def train(
     """
     strategy = hardware.strategy()
     folder.check_usable(overwrite)
-    settings = settings.completed()
+    settings = (settings if overwrite else settings.resumed_in(folder)).completed()
     examples, validation = settings.load_examples()
     with (
         folder.open(settings.description(), overwrite),
@@ -42,8 +43,8 @@ def train(
     ):
         folder.check_resumable()
         _follow_chief(strategy, folder)
-        record = _Record(folder, settings.patience, share)
-        if not record.is_out_of_patience():
+        record = _Record(folder, settings, share)
+        if not record.is_done():
             device_report.warn_of_idle_gpu()
             keras.utils.set_random_seed(settings.seed)
             with hardware.scope(strategy):
@@ -129,7 +130,7 @@ def _new_model(settings: RunSettings, examples: Any) -> MemoryNetwork:
         if settings.start_from:
             model = settings.starting_model().grown(examples, settings.max_vocabulary, **options)
         else:
-            model = settings.model_class.for_data(examples, preparing, **options)
+            model = settings.model_class.for_data(examples, preparing, **settings.new_model_options)
     except (DataError, ModelError):
         raise
     except ValueError as error:  # Settings that do not go together, or not with this data.
@@ -142,15 +143,17 @@ def _new_model(settings: RunSettings, examples: Any) -> MemoryNetwork:
 class _Record(keras.callbacks.Callback):
     """Writes each epoch to the folder, and stops early by the folder's history."""
 
-    def __init__(self, folder: RunFolder, patience: int | None, share: float) -> None:
+    def __init__(self, folder: RunFolder, settings: RunSettings, share: float) -> None:
         super().__init__()
-        self._folder, self._patience, self._share = folder, patience, share
+        self._folder, self._patience, self._share = folder, settings.patience, share
+        self._perfect_epochs = settings.perfect_epochs
         self.has_paused = False
 
-    def is_out_of_patience(self) -> bool:
-        if not self._folder.steps or self._patience is None:
+    def is_done(self) -> bool:
+        if not (steps := self._folder.steps):
             return False
-        return len(self._folder.steps) - self._folder.best_epoch["epoch"] >= self._patience
+        since_best = len(steps) - self._folder.best_epoch["epoch"]
+        return "has_stayed_perfect" in steps[-1] or since_best >= (self._patience or math.inf)
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._start = time.perf_counter()
@@ -162,8 +165,11 @@ class _Record(keras.callbacks.Callback):
                 f"training diverged in epoch {epoch + 1}. Try a lower --learning-rate.{kept}"
             )
         seconds = round(time.perf_counter() - self._start, 2)
-        self._folder.add_epoch(self.model, {"seconds": seconds, **logs})
+        figures, count = {"seconds": seconds, **logs}, self._perfect_epochs
+        if count and has_stayed_perfect([*self._folder.steps, figures], self.model, count):
+            figures["has_stayed_perfect"] = True
+        self._folder.add_epoch(self.model, figures)
         epochs = self.params["epochs"]
-        is_over = self.is_out_of_patience() or epoch + 1 == epochs
+        is_over = self.is_done() or epoch + 1 == epochs
         self.has_paused = not is_over and epoch + 1 >= self._share * epochs
         self.model.stop_training = is_over or self.has_paused

@@ -21,7 +21,7 @@ import keras
 from keras_dmn import files
 from keras_dmn.errors import ModelError
 from keras_dmn.runs.work_folder import WorkFolder
-from keras_dmn.training.callbacks import validation_cost
+from keras_dmn.training.stopping import best_epoch
 
 
 class RunFolder(WorkFolder):
@@ -39,7 +39,7 @@ class RunFolder(WorkFolder):
 
     @property
     def best_epoch(self) -> dict[str, Any]:
-        return min(self.steps, key=validation_cost)
+        return self.steps[best_epoch(self.steps)]
 
     @contextmanager
     def open(self, settings: dict[str, Any], overwrite: bool) -> Iterator[None]:

@@ -20,9 +20,12 @@ from keras_dmn.files import typed_path
 from keras_dmn.models.catalogue import DEFAULT, DEFAULT_FOR_SINGLE_SENTENCES, MODELS
 from keras_dmn.models.loading import load_model, model_path, saved_settings
 from keras_dmn.models.memory_network import MemoryNetwork
+from keras_dmn.runs.work_folder import WorkFolder
 from keras_dmn.training import hardware
+from keras_dmn.training.stopping import PERFECT_EPOCHS
 
 _BUILT_IN_EPOCHS = 10
+_FIRST_RELEASE_OPTIONS = {"linked-dmn": {"whole_names": False}}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +52,8 @@ class RunSettings:
     keep_punctuation: bool | None = None
     splitting: str | None = None
     format: str | None = None
+    perfect_epochs: int | None = None  # With 0, a run does not end for being perfect.
+    is_first_release: bool = False  # Whether the work was begun by it, and so has its defaults.
 
     @property
     def model_class(self) -> Any:
@@ -67,16 +72,29 @@ class RunSettings:
         is_single = has_single_sentences(self.data, self.read_options)
         return DEFAULT_FOR_SINGLE_SENTENCES if is_single else DEFAULT
 
+    def resumed_in(self, folder: WorkFolder) -> "RunSettings":
+        """A setting that the unfinished work in `folder` lacks means the old behaviour."""
+        is_old = bool(folder.saved_steps()) and "perfect_epochs" not in folder.saved_settings()
+        return dataclasses.replace(self, is_first_release=self.is_first_release or is_old)
+
+    @property
+    def new_model_options(self) -> dict[str, Any]:
+        old = _FIRST_RELEASE_OPTIONS.get(str(self.model), {}) if self.is_first_release else {}
+        return old | self.model_options
+
     def completed(self) -> "RunSettings":
         """Fills the defaults in, so that a run is never resumed with other ones unnoticed."""
         model = self._starting_model_name() if self.start_from else self.model
         model = model or self._default_model()
-        recipe = MODELS[model].recipe
+        started = saved_settings(self.start_from) if self.start_from else {}
         for option in self.model_options.keys() - inspect.signature(MODELS[model]).parameters:
             raise ModelError(f"{model} has no setting {_flag(option)}.")
+        recipe = MODELS[model].recipe_for(started | self.model_options)
+        perfect_epochs = 0 if self.is_first_release else PERFECT_EPOCHS
         return dataclasses.replace(
             self,
             model=model,
+            perfect_epochs=perfect_epochs if self.perfect_epochs is None else self.perfect_epochs,
             epochs=self.epochs or (None if self.data else _BUILT_IN_EPOCHS),
             patience=self.patience or recipe.patience,
             batch_size=self.batch_size or recipe.batch_size,
@@ -106,7 +124,9 @@ class RunSettings:
                 checksums[source] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
         # A run from before `--format` may need one of these to read its file as it did.
         named = None if self.format in ("csv", "pairs", "tsv") else self.format
-        return dataclasses.asdict(self) | {"format": named, "file_checksums": checksums}
+        settings = dataclasses.asdict(self) | {"format": named, "file_checksums": checksums}
+        del settings["is_first_release"]
+        return settings | {"perfect_epochs": self.perfect_epochs or None}
 
     def starting_model(self) -> MemoryNetwork:
         """Opens the model that `start_from` names, with its reader from where `reader` says."""

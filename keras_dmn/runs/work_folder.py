@@ -78,8 +78,11 @@ class WorkFolder:
         with files.replacing(self.model_path) as partial:
             shutil.copyfile(source, partial)
 
+    def saved_settings(self) -> dict[str, Any]:
+        return read_json(self.path / _SETTINGS)
+
     def check_same(self, settings: dict[str, Any]) -> None:
-        saved = read_json(self.path / _SETTINGS)
+        saved = self.saved_settings()
         differences = [
             f"{name} was {json.dumps(saved.get(name))} and is now {json.dumps(value)}"
             for name, value in json.loads(json.dumps(settings)).items()

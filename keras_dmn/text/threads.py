@@ -19,6 +19,7 @@ _LIKELY_THREADS = 80  # So many are counted exactly, to find the rarest.
 # A commoner word says too little to be worth its time, unless its sentence has few rarer ones.
 _MOST_MENTIONS, _MOST_SHARE, _ALWAYS_FOLLOWED = 5000, 1 / 20, 3
 _ANY_WORD = -1
+_LEAST_LIFT = 2  # How much likelier than chance two words must be in a row to count as a name.
 FIRST_KEY = 256  # Each row of the index ends with a lower key: how much it reads like an event.
 
 
@@ -63,11 +64,11 @@ def shortlist(keys: tf.RaggedTensor, key_count: int, asked: tf.Tensor, size: int
         input=keys.values, size=tf.constant(key_count, tf.int64), weights=tf.zeros([0])
     )
 
-    def follow(rows: tf.RaggedTensor, anchors: tf.Tensor, weights: tf.Tensor) -> _Scores:
+    def follow(rows: tf.RaggedTensor, anchors: tf.Tensor, weights: tf.Tensor, lift: int) -> _Scores:
         threads = _threads_of(rows, _is_telling(rows, uses, count), anchors, weights)
-        return _follow(keys, uses, threads, is_event)
+        return _follow(keys, uses, threads, is_event, lift)
 
-    direct = follow(tf.RaggedTensor.from_tensor(asked[None]), count[None], tf.ones([1]))
+    direct = follow(tf.RaggedTensor.from_tensor(asked[None]), count[None], tf.ones([1]), lift=0)
     # The leads are the best sentences, and then the best of those that are surely events.
     leads, weights = _leads(direct.near_events + direct.near / 16, tf.zeros([0], tf.int32))
     surest, more_weights = _leads(direct.near_events * is_event**_STRICTNESS, leads)
@@ -75,7 +76,8 @@ def shortlist(keys: tf.RaggedTensor, key_count: int, asked: tf.Tensor, size: int
     words = tf.gather(keys, tf.tile(leads, [2]))
     is_asked = tf.reduce_any(words.values[:, None] == asked, 1)
     words = words.with_values(tf.where(is_asked, tf.zeros_like(words.values), words.values))
-    indirect = follow(words, tf.concat([leads, 0 * leads + count], 0), tf.tile(weights, [2]))
+    anchors = tf.concat([leads, 0 * leads + count], 0)
+    indirect = follow(words, anchors, tf.tile(weights, [2]), _LEAST_LIFT)
 
     def beside(scores: tf.Tensor) -> tf.Tensor:
         return tf.add_n([tf.roll(scores, step, 0) / abs(step) for step in _NEIGHBOURS])
@@ -90,6 +92,7 @@ def shortlist(keys: tf.RaggedTensor, key_count: int, asked: tf.Tensor, size: int
         (indirect.near, 0.05, 0.3),
         (beside(direct.near_events + indirect.near_events / 2) * is_event, 0.08, 0.03),
         (tf.round(is_event), 0.12, 0.5),  # These tie, so the latest are taken.
+        (indirect.near_events, 0.12, 0.01),  # The room that the others have left.
     ]
     is_chosen = tf.zeros([count], tf.bool)
     for scores, share, least in rankings:
@@ -136,50 +139,50 @@ def _threads_of(
 
 
 def _follow(
-    keys: tf.RaggedTensor, uses: tf.Tensor, threads: _Threads, is_event: tf.Tensor
+    keys: tf.RaggedTensor, uses: tf.Tensor, threads: _Threads, is_event: tf.Tensor, lift: int
 ) -> _Scores:
-    """Scores the sentences on the rarest of `threads`."""
-    count = tf.size(is_event)
+    """Scores the sentences on the rarest of `threads`, but for pairs of words with less `lift`."""
+    count = tf.cast(tf.size(is_event), tf.float32)
 
-    def rarest(threads: _Threads, sizes: tf.Tensor, most: int) -> tuple[_Threads, tf.Tensor]:
-        rarity = tf.nn.relu(tf.math.log(tf.cast(count + 1, tf.float32) / (sizes + 0.5)))
-        strengths = rarity**4 * threads.weight * tf.cast(sizes > 0, tf.float32)
-        strengths, kept = tf.math.top_k(strengths, tf.minimum(tf.size(sizes), most))
-        return _Threads(*(tf.gather(column, kept) for column in threads)), strengths
+    def strength(threads: _Threads, sizes: tf.Tensor) -> tf.Tensor:
+        rarity = tf.nn.relu(tf.math.log((count + 1) / (sizes + 0.5)))
+        return rarity**4 * threads.weight * tf.cast(sizes > 0, tf.float32)
 
     first, second = (tf.gather(uses, tf.maximum(word, 0)) for word in threads[:2])
     guessed = tf.where(threads.second == _ANY_WORD, first, tf.minimum(first, second) / 8)
-    threads, _ = rarest(threads, guessed, _LIKELY_THREADS)
-    is_wanted = (
-        tf.scatter_nd(
-            threads.first[:, None], tf.ones_like(threads.anchor), tf.shape(uses, tf.int64)
-        )
-        > 0
-    )
+    likely = tf.math.top_k(strength(threads, guessed), tf.minimum(tf.size(first), _LIKELY_THREADS))
+    threads = _Threads(*(tf.gather(column, likely.indices) for column in threads))
+    places, ones = threads.first[:, None], tf.ones_like(threads.anchor, tf.bool)
+    is_wanted = tf.tensor_scatter_nd_update(tf.zeros_like(uses, tf.bool), places, ones)
     hits = tf.where(tf.gather(is_wanted, keys.values))[:, 0]
     word, next_word = (tf.gather(keys.values, hits + step) for step in (0, 1))
+    fits = (threads.second[:, None] == next_word) | (threads.second[:, None] == _ANY_WORD)
+    # From here on, there is an entry for each mention, thread by thread and in the story's order.
+    thread, hit = tf.unstack(tf.where((threads.first[:, None] == word) & fits), 2, 1)
 
-    def mentions(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
-        fits = (second[:, None] == next_word) | (second[:, None] == _ANY_WORD)
-        return (first[:, None] == word) & fits
+    def by_thread(values: tf.Tensor) -> tf.Tensor:
+        return tf.math.unsorted_segment_sum(values, thread, tf.size(threads.first))
 
-    sizes = tf.reduce_sum(tf.cast(mentions(threads.first, threads.second), tf.float32), 1)
-    threads, strengths = rarest(threads, sizes, _MOST_THREADS)
-
-    is_on = mentions(threads.first, threads.second)
-    kept = tf.where(tf.reduce_any(is_on, 0))[:, 0]
-    is_on = tf.cast(tf.gather(is_on, kept, axis=1), tf.float32)
-    sentences = tf.searchsorted(keys.row_limits(), tf.gather(hits, kept), "right")
-    is_before = tf.cast(sentences <= threads.anchor[:, None], tf.float32)
+    sizes = by_thread(tf.ones_like(thread, tf.float32))
+    first, second = (tf.gather(column, likely.indices) for column in (first, second))
+    is_chance = (threads.second != _ANY_WORD) & (sizes * count < lift * first * second)
+    strengths = tf.where(is_chance, 0.0, strength(threads, sizes))
+    kept = tf.where(tf.gather(tf.argsort(tf.argsort(-strengths)) < _MOST_THREADS, thread))[:, 0]
+    thread, hits = tf.gather(thread, kept), tf.gather(hits, tf.gather(hit, kept))
+    sentences = tf.searchsorted(keys.row_limits(), hits, "right")
+    is_before = tf.cast(sentences <= tf.gather(threads.anchor, thread), tf.float32)
 
     def by_sentence(scores: tf.Tensor) -> tf.Tensor:
-        scores = tf.linalg.matvec(scores, strengths, transpose_a=True)
-        return tf.math.unsorted_segment_sum(scores, sentences, count)
+        scores *= tf.gather(strengths, thread)
+        return tf.math.unsorted_segment_sum(scores, sentences, tf.size(is_event))
 
     def nearness(steps: tf.Tensor) -> tf.Tensor:
-        after = tf.cumsum(steps, 1) - tf.reduce_sum(steps * is_before, 1, keepdims=True)
+        exact = tf.cast(steps, tf.float64)  # One running sum goes through all the threads.
+        at_anchor = tf.cumsum(by_thread(exact), exclusive=True)
+        at_anchor += by_thread(exact * tf.cast(is_before, tf.float64))
+        after = tf.cast(tf.cumsum(exact) - tf.gather(at_anchor, thread), tf.float32)
         # What led up to a moment matters more than what came after it.
         return by_sentence(steps / (1 + tf.maximum(3 * after, -after)))
 
-    events = is_on * tf.gather(is_event, sentences)
-    return _Scores(nearness(is_on), nearness(events), by_sentence(events))
+    events = tf.gather(is_event, sentences)
+    return _Scores(nearness(tf.ones_like(events)), nearness(events), by_sentence(events))

@@ -1,7 +1,7 @@
 """Callbacks that a model's `fit` adds before the caller's."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -9,13 +9,6 @@ import keras
 from keras_dmn.answers.accuracy import AnswerAccuracy
 
 TASK_ACCURACY_PREFIX = "val_accuracy/"
-
-
-def validation_cost(logs: Mapping[str, float]) -> float:
-    """Ranks epochs. A tagger's loss rises with its confidence, while its tags still get better."""
-    if "val_token_accuracy" in logs:
-        return 1 - logs["val_token_accuracy"]
-    return logs.get("val_loss", math.inf)
 
 
 def users_callbacks(callbacks: Any) -> list[keras.callbacks.Callback]:
@@ -32,23 +25,6 @@ def users_callbacks(callbacks: Any) -> list[keras.callbacks.Callback]:
         if name in ("accuracy", "token_accuracy") and getattr(callback, "mode", None) == "auto":
             callback.mode = "max"
     return listed
-
-
-class KeepBestWeights(keras.callbacks.Callback):
-    """Ends training with the weights of the epoch with the lowest `validation_cost`."""
-
-    def on_train_begin(self, logs: Any = None) -> None:
-        self._lowest_cost = math.inf
-        self._best_weights = None
-
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        if validation_cost(logs) < self._lowest_cost:
-            self._lowest_cost = validation_cost(logs)
-            self._best_weights = self.model.get_weights()
-
-    def on_train_end(self, logs: Any = None) -> None:
-        if self._best_weights is not None:
-            self.model.set_weights(self._best_weights)
 
 
 class ReportTasks(keras.callbacks.Callback):

@@ -9,6 +9,7 @@ case another sentence must have it too. Candidates are names if they stand in fo
 the same two neighbours, which "the" and "of" do not.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
@@ -23,8 +24,10 @@ _ALWAYS = 0.99
 _BEYOND_CHANCE = 1e-3
 _OPEN_CLASS = 4  # So many candidates in one place need no further evidence.
 
+_Texts = Iterable[tuple[list[int], Container[int]]]
 
-class _Example(NamedTuple):
+
+class Example(NamedTuple):
     story: list[list[int]]
     mentions: Counter[int]
     question: list[int]
@@ -33,34 +36,41 @@ class _Example(NamedTuple):
 
 def find_names(examples: IdExamples) -> set[int]:
     """Returns the ids that act as names in at least one task."""
-    names: set[int] = set()
+    return {name for _, sample in samples(examples) for name in names_of(sample)}
+
+
+def samples(examples: IdExamples) -> Iterator[tuple[int, list[Example]]]:
+    """Yields each task's number, and enough of its examples to judge by."""
     has_answer = examples.answers.values[examples.answers.starts] != NO_ANSWER
     for task in range(len(examples.task_names)):
-        rows = np.flatnonzero((examples.tasks == task) & has_answer)
-        if not len(rows):
-            continue
-        sample = list(_read(examples, rows[:: -(-len(rows) // _EXAMPLES_PER_TASK)]))
-        stories_with = Counter(word for example in sample for word in example.mentions)
-        chance = defaultdict(float, {w: count / len(sample) for w, count in stories_with.items()})
-
-        asked = _names_in(((e.question, e.mentions.keys()) for e in sample), chance, _OPEN_CLASS)
-        names |= asked
-        names |= _names_in(((e.answer, e.mentions.keys()) for e in sample), chance, _OPEN_CLASS)
-        names |= _names_in(_last_sentences_about(asked, sample), chance, open_class=None)
-    return names
+        if len(rows := np.flatnonzero((examples.tasks == task) & has_answer)):
+            yield task, list(_read(examples, rows[:: -(-len(rows) // _EXAMPLES_PER_TASK)]))
 
 
-def _read(examples: IdExamples, rows: np.ndarray) -> Iterator[_Example]:
+def names_of(sample: list[Example], loosely: bool = False) -> set[int]:
+    """With `loosely`, it leaves it to the caller to see that the words stand in for each other."""
+    stories_with = Counter(word for example in sample for word in example.mentions)
+    chance = defaultdict(float, {w: count / len(sample) for w, count in stories_with.items()})
+
+    def names_in(texts: _Texts, open_class: int | None) -> set[int]:
+        return _names_in(texts, chance, open_class, loosely)
+
+    asked = names_in(((e.question, e.mentions.keys()) for e in sample), _OPEN_CLASS)
+    answers = names_in(((e.answer, e.mentions.keys()) for e in sample), _OPEN_CLASS)
+    return asked | answers | names_in(_last_sentences_about(asked, sample), None)
+
+
+def _read(examples: IdExamples, rows: np.ndarray) -> Iterator[Example]:
     for row in rows:
         story = [examples.sentences[number - 1].tolist() for number in examples.stories[row]]
         mentions = Counter(word for sentence in story for word in set(sentence))
-        yield _Example(
+        yield Example(
             story, mentions, examples.questions[row].tolist(), examples.answers[row].tolist()
         )
 
 
 def _last_sentences_about(
-    names: set[int], sample: list[_Example]
+    names: set[int], sample: list[Example]
 ) -> Iterator[tuple[list[int], set[int]]]:
     for example in sample:
         asked = names.intersection(example.question)
@@ -71,9 +81,7 @@ def _last_sentences_about(
 
 
 def _names_in(
-    texts: Iterable[tuple[list[int], Container[int]]],
-    chance: dict[int, float],
-    open_class: int | None,
+    texts: _Texts, chance: dict[int, float], open_class: int | None, loosely: bool
 ) -> set[int]:
     """Takes pairs of a text and the words that the story has elsewhere."""
     uses: Counter[int] = Counter()
@@ -86,11 +94,17 @@ def _names_in(
             places[before, after].add(word)
 
     candidates = {word for word in hits if hits[word] >= _ALWAYS * uses[word]}
-    certain = {word for word in candidates if chance[word] ** hits[word] < _BEYOND_CHANCE}
-    names = set()
+
+    def is_beyond_chance(words: set[int]) -> bool:
+        return math.prod(chance[word] ** hits[word] for word in words) < _BEYOND_CHANCE
+
+    certain = {word for word in candidates if is_beyond_chance({word})}
+    names = set(certain) if loosely else set()
     for words in places.values():
         if open_class and len(words & candidates) >= open_class:
             names |= words & candidates
+        elif loosely and words <= candidates and is_beyond_chance(words):
+            names |= words  # Each is in most long stories anyway, but together they prove it.
         elif len(words & certain) > 1:
             names |= words & certain
     return names

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 import keras
 
+from keras_dmn import arguments
 from keras_dmn.training.callbacks import WarmUpAndDecay
+
+RECIPES = ["paper", "modern"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Recipe:
     patience: int | None = 60  # With the paper's 20, task 2 stops while it is still improving.
     balances_tasks: bool = False
     disguises_words: bool = False
+    swaps_names: bool = False
+    has_penalty: bool = True  # Whether a model's `l2` applies.
 
     def epochs(self, examples: int, epoch_size: int, tasks: int) -> int:
         """Returns the most epochs to train for."""
@@ -58,6 +63,17 @@ class ScheduledRecipe(Recipe):
 
 
 @dataclass(frozen=True)
+class ModernRecipe(ScheduledRecipe):
+    """For DMN+ and TreeDMN: the same schedule for longer, on examples whose names are swapped."""
+
+    batch_size: int = 128
+    learning_rate: float = 0.004
+    weight_decay: float = 0.1
+    swaps_names: bool = True
+    has_penalty: bool = False
+
+
+@dataclass(frozen=True)
 class AdaptingRecipe(ScheduledRecipe):
     """The same schedule for a few epochs of small batches, as suits a pretrained reader."""
 
@@ -67,3 +83,7 @@ class AdaptingRecipe(ScheduledRecipe):
 
     def epochs(self, examples: int, epoch_size: int, tasks: int) -> int:
         return min(max(math.ceil(3000 / epoch_size), 2), 20)
+
+
+def named_recipe(name: str, papers: Recipe) -> Recipe:
+    return ModernRecipe() if arguments.one_of("recipe", name, RECIPES) == "modern" else papers

@@ -47,6 +47,8 @@ class Search:
 
     def run(self, overwrite: bool = False) -> None:
         """Searches into the folder, or goes on with the unfinished search in it."""
+        if not overwrite:
+            self.settings = self.settings.resumed_in(self.folder)
         if is_worker():
             self._ask_oracle()
             return
@@ -71,9 +73,10 @@ class Search:
         return self.settings.completed().description() | own | {"tuned": open_settings}
 
     def _space(self) -> keras_tuner.HyperParameters:
-        fixed = [name for name in space.RECIPE_SETTINGS if getattr(self.settings, name)]
+        given = {name: getattr(self.settings, name) for name in space.RECIPE_SETTINGS}
+        fixed = {name: value for name, value in given.items() if value}
         hp = keras_tuner.HyperParameters()
-        if not space.choose(hp, self.settings.model_class, [*fixed, *self.settings.model_options]):
+        if not space.choose(hp, self.settings.model_class, fixed | self.settings.model_options):
             raise ModelError("every setting is fixed, so there is nothing to tune. Use train.")
         return hp
 

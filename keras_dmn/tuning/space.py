@@ -1,7 +1,6 @@
 """The settings that a search may change, placed around each model's own defaults."""
 
 import inspect
-from collections.abc import Container
 from typing import Any
 
 import keras_tuner
@@ -24,11 +23,14 @@ _CHOICES = {
 
 
 def choose(
-    hp: keras_tuner.HyperParameters, model_class: type[MemoryNetwork], fixed: Container[str]
+    hp: keras_tuner.HyperParameters, model_class: type[MemoryNetwork], fixed: dict[str, Any]
 ) -> dict[str, Any]:
     """Declares each setting that the model has and that is not `fixed`, and returns its value."""
     defaults = {name: p.default for name, p in inspect.signature(model_class).parameters.items()}
-    defaults |= {name: getattr(model_class.recipe, name) for name in RECIPE_SETTINGS}
+    recipe = model_class.recipe_for(fixed)
+    defaults |= {name: getattr(recipe, name) for name in RECIPE_SETTINGS}
+    if not recipe.has_penalty:
+        del defaults["l2"]
     return {
         name: hp.Choice(name, sorted(choices(defaults[name])), default=defaults[name])
         for name, choices in _CHOICES.items()

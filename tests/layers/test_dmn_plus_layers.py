@@ -9,7 +9,7 @@ from reference import dense, gru, keras_gru_step, randomize, relu, run, sigmoid,
 
 import keras_dmn
 from keras_dmn import layers
-from keras_dmn.layers.gru_step import gru_step
+from keras_dmn.layers.gru_loop import gru_loop
 
 UNITS = 6
 LENGTHS = [4, 1, 7]
@@ -163,10 +163,14 @@ def test_a_memory_says_when_it_has_no_such_cell(options, backward):
 
 
 @pytest.mark.parametrize("blocks", [2, 3])
-def test_the_written_out_gradient_matches_finite_differences(rng, blocks):
-    shapes = [(3, blocks * UNITS + 1), (3, UNITS), (UNITS, blocks * UNITS)]
+@pytest.mark.parametrize(("reverse", "all_states"), [(False, False), (False, True), (True, True)])
+def test_the_written_out_gradient_matches_finite_differences(rng, blocks, reverse, all_states):
+    def loop(*arguments):
+        return gru_loop(*arguments, reverse, all_states)
+
+    shapes = [(3, 2, blocks * 2), (3, 2, 1), (2, blocks * 2)]
     arguments = [tf.constant(rng.normal(size=shape)) for shape in shapes]
-    for written, measured in zip(*tf.test.compute_gradient(gru_step, arguments, 1e-5), strict=True):
+    for written, measured in zip(*tf.test.compute_gradient(loop, arguments, 1e-5), strict=True):
         assert_allclose(written, measured, atol=1e-6)
 
 

@@ -110,18 +110,22 @@ def test_neighbour_fusion():
             assert_allclose(facts[row, i - 1], normalize(layer.normalize, x), atol=1e-4)
 
 
-def test_linked_memory(matches):
-    layer = layers.LinkedMemory(UNITS, passes=3, channels=2)
+@pytest.mark.parametrize("namesakes", [False, True])
+def test_linked_memory(matches, namesakes):
+    layer = layers.LinkedMemory(UNITS, passes=3, channels=2, namesakes=namesakes)
     memories, attention = run(layer, FACTS, VECTORS, ROLES, matches, mask=IS_FACT)
     for row, roles in enumerate(ROLES):
         f, q, words = FACTS[row][IS_FACT[row]].astype("float64"), VECTORS[row], mentions(STORY[row])
         m, g, read = q, None, np.zeros(len(f))
         for t, step in enumerate(layer.steps):
-            walk, link = np.zeros(len(f)), np.zeros((len(f), 4))
+            walk, (link, unlinked) = np.zeros(len(f)), np.zeros((2, len(f), 4))
             for word, places in words.items():
                 u = sum(g[i].mean() for i, _ in places) if t else word in QUESTION[row]
                 for place in places:
                     walk[place[0]] += u / len(places) ** 2
+                    if t and namesakes:
+                        missed = np.tile(relu(1 - sum(g[i] for i, _ in places)), 2)
+                        unlinked[place[0]] += dense(layer.miss, roles[place]) * missed
                     for other in places if t else []:
                         sent = np.tile(g[other[0]], 2) * (
                             1 + dense(layer.send[t - 1], roles[other])
@@ -136,6 +140,7 @@ def test_linked_memory(matches):
             if t:
                 before = [g[:i].sum(0) for i in range(len(f))]
                 z += [g, before, [g[i + 1 :].sum(0) for i in range(len(f))], link]
+                z += [unlinked] * namesakes
             hidden = np.tanh(
                 dense(step.from_fact, np.concatenate(z, 1)) + dense(step.from_memory, m)
             )
