@@ -21,7 +21,7 @@ VARIANTS = {
 
 
 def measure(data, variant, seed):
-    environment.tune_for_small_models()
+    environment.tune_process()
     import keras
 
     import keras_dmn

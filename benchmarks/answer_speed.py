@@ -8,7 +8,7 @@ from common import median_seconds
 
 from keras_dmn_cli import environment
 
-environment.tune_for_small_models()
+environment.tune_process()
 
 import tensorflow as tf  # noqa: E402  The environment has to come first.
 

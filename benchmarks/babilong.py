@@ -12,7 +12,7 @@ from pathlib import Path
 
 from keras_dmn_cli import environment
 
-environment.tune_for_small_models()
+environment.tune_process()
 
 import numpy as np  # noqa: E402  The environment has to come first.
 from events_data import babi, books, scattered, task_number  # noqa: E402

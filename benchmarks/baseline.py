@@ -1,16 +1,14 @@
 """DMN+ written the usual way, to measure against.
 
 It has the same equations, sizes and recipe as `keras_dmn.DMNPlus`, on stock Keras layers with
-Keras's masking. Its batches are shuffled and padded to their longest story, and it has no XLA.
+Keras's masking. It has no XLA, which does not make it faster on a CPU.
 """
-
-import inspect
 
 import keras
 import numpy as np
 from keras import layers, ops
 
-from keras_dmn import DMNPlus
+from keras_dmn.models.wiring import PAPERS_L2
 
 
 class PositionEncoding(layers.Layer):
@@ -42,7 +40,7 @@ class AttentionCell(layers.Layer):
 
 
 def build_baseline(vocabulary_size, answer_classes, units=80, passes=3, jit_compile=False):
-    penalty = keras.regularizers.L2(inspect.signature(DMNPlus).parameters["l2"].default)
+    penalty = keras.regularizers.L2(PAPERS_L2)
 
     def gru(**options):
         return layers.GRU(
@@ -83,9 +81,10 @@ def build_baseline(vocabulary_size, answer_classes, units=80, passes=3, jit_comp
     return model
 
 
-def shuffled_batches(encoded, batch_size, rng):
+def batches(encoded, batch_size, rng, by_length):
     """Yields one epoch of `(inputs, answers)`, each batch padded to its own longest story."""
     order = rng.permutation(len(encoded))
-    for rows in np.split(order, range(batch_size, len(order), batch_size)):
+    shuffled = np.split(order, range(batch_size, len(order), batch_size))
+    for rows in encoded.group(order, batch_size, rng) if by_length else shuffled:
         batch = encoded.batch(rows)
         yield {"story": batch["story"], "question": batch["question"]}, batch["answer"][:, 0]

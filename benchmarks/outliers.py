@@ -14,7 +14,7 @@ from common import in_new_process, print_table
 
 from keras_dmn_cli import environment
 
-environment.tune_for_small_models()
+environment.tune_process()
 
 from keras_dmn import limits  # noqa: E402  The environment has to come first.
 

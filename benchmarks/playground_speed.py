@@ -15,7 +15,7 @@ from selenium import webdriver
 
 from keras_dmn_cli import environment
 
-environment.tune_for_small_models()
+environment.tune_process()
 
 import keras_dmn  # noqa: E402  The environment has to come first.
 from keras_dmn.playground.server import Playground  # noqa: E402

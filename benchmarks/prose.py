@@ -10,7 +10,7 @@ from pathlib import Path
 
 from keras_dmn_cli import environment
 
-environment.tune_for_small_models()
+environment.tune_process(for_reader=True)
 
 import numpy as np  # noqa: E402  The environment has to come first.
 from everyday import everyday_examples  # noqa: E402

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from keras_dmn_cli import environment
 
-environment.tune_for_small_models()
+environment.tune_process()
 
 import keras_dmn  # noqa: E402  The environment has to come first.
 

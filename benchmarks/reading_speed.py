@@ -15,7 +15,7 @@ from common import in_new_process, median_seconds
 
 from keras_dmn_cli import environment
 
-environment.tune_for_small_models()
+environment.tune_process()
 
 QUESTION = "Where did the captain hide the money before he left the house?"
 

@@ -10,9 +10,12 @@ import json
 import os
 import shutil
 import statistics
+import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import filelock
 from common import in_new_process, print_table
@@ -23,23 +26,46 @@ from keras_dmn_cli import environment
 DMN_PLUS = [0, 0.3, 1.1, 0, 0.5, 0, 2.4, 0, 0, 0, 0, 0, 0, 0.2, 0, 45.3, 4.2, 2.1, 0, 0]
 DMN = [0, 1.8, 4.8, 0, 0.7, 0, 3.1, 3.5, 0, 2.5, 0.1, 0, 0.2, 0, 0, 0.6, 40.4, 4.7, 65.5, 0]
 
-# The model, the folder of bAbI, the model's options, and the errors to reach.
+
+class Row(NamedTuple):
+    model: str
+    options: dict
+    tries: int = 3
+    tasks: Sequence[int] = range(1, 21)
+    folder: str = "en-10k"
+    published: Sequence[float] = DMN_PLUS
+    run: dict = {}  # Settings of the run, where they are not the command's defaults.
+
+
+MODERN, SUMMED = {"recipe": "modern"}, {"episode": "weighted_sum", "update": "gru"}
+STEP_TASKS = [2, 3, 17]
 ROWS = {
-    "dmn-plus": ("dmn-plus", "en-10k", {}, DMN_PLUS),
-    "dmn": ("dmn", "en", {"supervise_gates": True, "units": 32}, DMN),
-    "tree-dmn": ("tree-dmn", "en-10k", {}, DMN_PLUS),
-    "tree-dmn-depth-1": ("tree-dmn", "en-10k", {"max_tree_depth": 1}, DMN_PLUS),
+    "dmn-plus": Row("dmn-plus", {}, tries=10, run={"patience": 20}),
+    "dmn-plus-modern": Row("dmn-plus", MODERN),
+    "tree-dmn-modern": Row("tree-dmn", MODERN),
+    "tree-dmn-depth-1": Row("tree-dmn", MODERN | {"max_tree_depth": 1}, tasks=[3, 16]),
+    "tree-dmn-depth-2": Row("tree-dmn", MODERN | {"max_tree_depth": 2}, tasks=[3, 16]),
+    # The paper's steps from DMN to DMN+.
+    "step-dmn": Row(
+        "dmn-plus", MODERN | SUMMED | {"sentence_encoder": "gru", "fusion": None}, 1, STEP_TASKS
+    ),
+    "step-dmn2": Row("dmn-plus", MODERN | SUMMED, 1, STEP_TASKS),
+    "step-dmn3": Row("dmn-plus", MODERN | {"update": "gru"}, 1, STEP_TASKS),
+    "dmn": Row(
+        "dmn",
+        {"supervise_gates": True, "units": 32, "swap_names": True},
+        tries=10,
+        folder="en",
+        published=DMN,
+    ),
 }
-CLOSE_ENOUGH = 0.5
-PAPERS_PATIENCE, TASK_3_WINDOW, DMN_EPOCHS = 20, 130, 40
-# A try ends after this many in a row with no validation error. DMN's 100 examples are too few.
-FLAWLESS_EPOCHS = 5
+CLOSE_ENOUGH, TASK_3_WINDOW = 0.5, 130
 # DMN+'s paper gives no L2 strength, and no one value suits every task.
 L2_STRENGTHS = [3e-4, 1e-5, 1e-4, 6e-4, 3e-5]
 
 
 def run_try(row, task, seed, l2, path):
-    environment.tune_for_small_models()
+    environment.tune_process()
     os.environ.setdefault("TF_NUM_INTEROP_THREADS", "1")
     import keras
 
@@ -49,10 +75,9 @@ def run_try(row, task, seed, l2, path):
     from keras_dmn.runs.run_folder import RunFolder
     from keras_dmn.runs.run_settings import RunSettings
 
-    model, babi_folder, options, _ = ROWS[row]
-    data = f"babi/{babi_folder}_qa{task}"
-    length = {"epochs": DMN_EPOCHS} if model == "dmn" else {"patience": PAPERS_PATIENCE}
-    if model != "dmn":
+    model, options = ROWS[row][:2]
+    data = f"babi/{ROWS[row].folder}_qa{task}"
+    if row == "dmn-plus":
         options = options | {"l2": l2}
     if model != "dmn" and task == 3:
         options = options | {"max_sentences": TASK_3_WINDOW}
@@ -62,24 +87,22 @@ def run_try(row, task, seed, l2, path):
     class Watch(keras.callbacks.Callback):
         def on_epoch_end(self, epoch, logs=None):
             clock.write_text(str(seconds_before + time.process_time()))
-            latest = [step["val_accuracy"] for step in folder.steps[-FLAWLESS_EPOCHS:]]
-            self.model.stop_training |= model != "dmn" and latest == [1] * FLAWLESS_EPOCHS
 
     if not folder.is_finished():
-        settings = RunSettings(model, [data], seed=seed, model_options=options, **length)
+        settings = RunSettings(model, [data], seed=seed, model_options=options, **ROWS[row].run)
         run.train(settings, folder, callbacks=[Watch()])
     folder.steps = folder.saved_steps()
     best, trained = folder.best_epoch, keras_dmn.load_model(folder.path)
     scores = score_by_task(trained, keras_dmn.load(data, "test"))
-    penalty = sum(float(w.regularizer(w)) for w in trained.trainable_weights if w.regularizer)
     return {
         "task": task,
         "seed": seed,
+        "commit": subprocess.getoutput("git rev-parse --short HEAD"),
         "epochs": len(folder.steps),
         "best_epoch": best["epoch"],
         "validation_loss": round(best["val_loss"], 5),
         "l2": options.get("l2", 0),
-        "penalty": round(penalty, 5),
+        "penalty": round(best.get("penalty", 0), 5),
         "validation_error": round(100 - 100 * best["val_accuracy"], 1),
         "test_error": round(100 - 100 * scores["accuracy"], 1),
         "supporting_found": round(100 * scores["supporting_found"], 1),
@@ -113,9 +136,9 @@ def is_close_enough(tries, published):
 
 def train_missing(arguments, records):
     """Gives every task its first try before any gets a second. A try's seed is its number."""
-    row, published = arguments.row, ROWS[arguments.row][-1]
-    for seed in range(arguments.max_tries):
-        for task in arguments.tasks:
+    row, published = arguments.row, ROWS[arguments.row].published
+    for seed in range(ROWS[row].tries if arguments.max_tries is None else arguments.max_tries):
+        for task in arguments.tasks or ROWS[row].tasks:
             path = arguments.out / f"{row}-qa{task}-seed{seed}"
             try:
                 with filelock.FileLock(f"{path}.lock", blocking=False):
@@ -134,13 +157,13 @@ def train_missing(arguments, records):
                 continue  # Another process has this try.
 
 
-def write_table(records, published):
-    rows, errors, minutes = [], [], 0
+def write_table(records, row):
+    rows, errors, minutes, published = [], [], 0, row.published
     for task, tries in read_tries(records).items():
         if not tries:
             continue
         best, spent = chosen(tries), sum(record["cpu_seconds"] for record in tries) / 60
-        is_cut_short = len(tries) < 10 and not is_close_enough(tries, published[task - 1])
+        is_cut_short = len(tries) < row.tries and not is_close_enough(tries, published[task - 1])
         figures = [best["test_error"], published[task - 1], best["validation_error"], best["seed"]]
         rows.append([task, *figures, f"{len(tries)}{'+' * is_cut_short}", f"{spent:.0f}"])
         errors.append(figures[:2])
@@ -157,8 +180,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("row", choices=ROWS)
-    add("--tasks", type=int, nargs="+", choices=range(1, 21), default=range(1, 21), metavar="N")
-    add("--max-tries", type=int, default=10, help="for each task (default: 10)")
+    add(
+        "--tasks", type=int, nargs="+", choices=range(1, 21), metavar="N", help="default: the row's"
+    )
+    add("--max-tries", type=int, help="for each task (default: the row's)")
     add("--out", type=Path, default="reproduce", help="for the runs (default: %(default)s)")
     add("--records", type=Path, default=Path(__file__).parent / "records", help="their folder")
     add("--keep-runs", action="store_true", help="keep the folder of a finished try")
@@ -172,7 +197,7 @@ def main():
         folder.mkdir(parents=True, exist_ok=True)
     records = arguments.records / f"{arguments.row}.jsonl"
     train_missing(arguments, records)
-    write_table(records, ROWS[arguments.row][-1])
+    write_table(records, ROWS[arguments.row])
 
 
 if __name__ == "__main__":

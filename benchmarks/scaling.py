@@ -18,7 +18,7 @@ BATCH_SIZE, WORDS, VOCABULARY_SIZE = 16, 6, 100
 
 
 def measure_steps(model_name):
-    environment.tune_for_small_models()
+    environment.tune_process()
     os.environ["TF_CPU_ALLOCATOR_USE_BFC"] = "true"  # The default allocator keeps no peak.
     import numpy as np
     import tensorflow as tf

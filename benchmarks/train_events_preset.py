@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from keras_dmn_cli import environment
 
-environment.tune_for_small_models()
+environment.tune_process()
 
 import event_world  # noqa: E402  The environment has to come first.
 import keras  # noqa: E402

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from keras_dmn_cli import environment
 
-environment.tune_for_small_models()
+environment.tune_process(for_reader=True)
 
 import keras  # noqa: E402
 from everyday import everyday_examples  # noqa: E402  The environment has to come first.

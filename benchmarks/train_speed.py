@@ -1,23 +1,22 @@
 """Times a training run on bAbI task 2, ours against the stock-layer DMN+ in baseline.py.
 
-Each side runs in a process of its own on the same examples and window. Ours has the environment
-that the `keras-dmn` command sets, and the baseline has TensorFlow's defaults. An epoch includes its
-validation, and a whole run includes reading the data, building and tracing.
+Each side runs in a process of its own on the same examples and window. All have the settings that
+the `keras-dmn` command gives its process. An epoch includes its validation, and a whole run
+includes reading the data, building and tracing.
 """
 
 import argparse
 import json
-import statistics
 import sys
 import time
 
-from common import in_new_process
+from common import in_new_process, print_table
 
 from keras_dmn_cli import environment
 
 DATA = "babi/en-10k_qa2"
 WINDOW, BATCH_SIZE = 70, 128
-SIDES = ["linked-dmn", "dmn-plus", "baseline"]
+SIDES = ["linked-dmn", "dmn-plus", "baseline", "baseline-by-length"]
 
 
 def train_ours(model_name, train, validation, epochs, callbacks):
@@ -30,28 +29,29 @@ def train_ours(model_name, train, validation, epochs, callbacks):
     )
 
 
-def train_baseline(train, validation, epochs, callbacks, seed):
+def train_baseline(train, validation, epochs, callbacks, seed, by_length):
+    import baseline
     import numpy as np
     import tensorflow as tf
-    from baseline import build_baseline, shuffled_batches
 
     import keras_dmn
     from keras_dmn.data.prefetching import prefetched
+    from keras_dmn.preprocessing.id_encoders import IdEncoder
 
     preprocessor = keras_dmn.Preprocessor.from_data(train)
     rng = np.random.default_rng(seed)
 
     def batches(examples):
-        encoded = preprocessor.encode_all(examples, WINDOW)
+        encoded = IdEncoder(preprocessor, WINDOW).encode_all(examples)
         story, question, answer = (tf.TensorSpec([None] * rank, tf.int32) for rank in (3, 2, 1))
         dataset = tf.data.Dataset.from_generator(
-            lambda: shuffled_batches(encoded, BATCH_SIZE, rng),
+            lambda: baseline.batches(encoded, BATCH_SIZE, rng, by_length),
             output_signature=({"story": story, "question": question}, answer),
         )
-        count = -(-len(encoded) // BATCH_SIZE)
+        count = sum(1 for _ in baseline.batches(encoded, BATCH_SIZE, rng, by_length))
         return prefetched(dataset.apply(tf.data.experimental.assert_cardinality(count)), 2)
 
-    model = build_baseline(preprocessor.vocabulary_size, preprocessor.answer_words + 1)
+    model = baseline.build_baseline(preprocessor.vocabulary_size, preprocessor.answer_words + 1)
     return model.fit(
         batches(train),
         validation_data=batches(validation),
@@ -62,25 +62,29 @@ def train_baseline(train, validation, epochs, callbacks, seed):
 
 
 def measure(side, epochs, seed):
-    if side != "baseline":
-        environment.tune_for_small_models()
+    environment.tune_process()
     import keras
+    import numpy as np
 
     import keras_dmn
 
     train, validation = (keras_dmn.load(DATA, split) for split in ("train", "validation"))
     keras.utils.set_random_seed(seed)
     ends = []
-    clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
+    clock = keras.callbacks.LambdaCallback(
+        on_epoch_end=lambda *_: ends.append((time.perf_counter(), time.process_time()))
+    )
     start = time.perf_counter()
-    if side == "baseline":
-        history = train_baseline(train, validation, epochs, [clock], seed)
+    if side.startswith("baseline"):
+        history = train_baseline(train, validation, epochs, [clock], seed, side != "baseline")
     else:
         history = train_ours(side, train, validation, epochs, [clock])
+    seconds, cpu_seconds = np.median(np.diff(ends, axis=0), 0)
     return {
         "whole_run_seconds": time.perf_counter() - start,
-        "first_epoch_seconds": ends[0] - start,
-        "epoch_seconds": statistics.median(b - a for a, b in zip(ends, ends[1:], strict=False)),
+        "first_epoch_seconds": ends[0][0] - start,
+        "epoch_seconds": seconds,
+        "epoch_cpu_seconds": cpu_seconds,
         "best_validation_accuracy": max(history.history["val_accuracy"]),
         "validation_accuracy": [round(value, 4) for value in history.history["val_accuracy"]],
     }
@@ -114,12 +118,16 @@ def main():
     if arguments.json:
         print(json.dumps(speedups | {"epochs": arguments.epochs, **sides}))
         return
-    print(f"{'':12}warm epoch  whole run  best validation accuracy")
-    for side, figures in sides.items():
-        print(
-            f"{side:12}{figures['epoch_seconds']:8.1f} s {figures['whole_run_seconds']:8.0f} s"
-            f"  {figures['best_validation_accuracy']:.1%}"
-        )
+    names = ["epoch_seconds", "epoch_cpu_seconds", "whole_run_seconds"]
+    rows = [
+        [
+            side,
+            *(f"{found[name]:.1f}" for name in names),
+            f"{found['best_validation_accuracy']:.1%}",
+        ]
+        for side, found in sides.items()
+    ]
+    print_table(["Side", "Warm epoch", "Its CPU seconds", "Whole run", "Best accuracy"], rows)
     print("DMN+ against the baseline:", *(f"{k} {v:.1f}" for k, v in speedups.items()))
 
 

@@ -13,7 +13,7 @@ from common import in_new_process, median_seconds
 
 from keras_dmn_cli import environment
 
-environment.tune_for_small_models()
+environment.tune_process()
 
 import numpy as np  # noqa: E402  The environment has to come first.
 import tensorflow as tf  # noqa: E402

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import sys
 import tempfile
 from argparse import Namespace
@@ -33,6 +34,7 @@ from keras_dmn_cli import environment, progress
 from keras_dmn_cli.arguments import MODEL_OPTIONS
 from keras_dmn_cli.conversation import converse
 from keras_dmn_cli.printing import json_line, note, score_table, terminal_style, trial_table
+from keras_dmn_cli.workload import runs_reader
 
 
 def train(arguments: Namespace) -> Iterator[str]:
@@ -77,7 +79,7 @@ def tune(arguments: Namespace) -> Iterator[str]:
         arguments.method,
         arguments.max_trials,
         arguments.tensorboard,
-        environment.tune_for_small_models,
+        functools.partial(environment.tune_process, runs_reader(arguments)),
         on_trial=lambda number, values: progress.show_trial(number, arguments.max_trials, values),
         on_epoch=progress.show_trial_epoch,
     )

@@ -8,18 +8,36 @@ import sys
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_MAX = -1, -2, -4  # From malloc.h.
 
 
-def prepare() -> None:
-    tune_for_small_models()
+def prepare(for_reader: bool) -> None:
+    tune_process(for_reader)
     os.environ["KERAS_BACKEND"] = "tensorflow"
     if not os.environ.get("KERAS_DMN_DEBUG"):
         _silence_native_logs()
 
 
-def tune_for_small_models() -> None:
-    # These ops are too small to gain from being divided, or from oneDNN's set-up for each shape.
-    # Different ops still run side by side.
-    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+def tune_process(for_reader: bool = False) -> None:
+    """Gives this process the settings with which the `keras-dmn` command runs fastest on a CPU.
+
+    They hold for the whole process, and for those that it starts. A variable that is already set in
+    the environment is left as it is.
+
+    Args:
+        for_reader: Whether the process runs a pretrained reader, as `prose-en` has. Its large
+            products keep TensorFlow's own settings for threads and oneDNN.
+
+    Raises:
+        RuntimeError: If TensorFlow has been imported, because it has then read its settings.
+    """
+    # A small op gains nothing from being divided, or from oneDNN's set-up for each shape. Different
+    # ops still run side by side. TensorFlow's own defaults use oneDNN on the CPUs where it pays.
+    wanted = {} if for_reader else {"TF_NUM_INTRAOP_THREADS": "1", "TF_ENABLE_ONEDNN_OPTS": "0"}
+    if "tensorflow" in sys.modules and wanted.keys() - os.environ.keys():
+        raise RuntimeError(
+            "Call `tune_process` before you import keras_dmn, Keras or TensorFlow. In a notebook, "
+            "restart the kernel first."
+        )
+    for name, value in wanted.items():
+        os.environ.setdefault(name, value)
     # Otherwise the first process takes a GPU's whole memory, and leaves none for a search's others.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if platform.libc_ver()[0] == "glibc":

@@ -9,6 +9,7 @@ from typing import TextIO
 
 from keras_dmn_cli import environment
 from keras_dmn_cli.arguments import build_parser
+from keras_dmn_cli.workload import runs_reader
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -16,7 +17,7 @@ _PIPE_CLOSED = 141
 
 def main() -> int:
     arguments = build_parser().parse_args()
-    environment.prepare()
+    environment.prepare(runs_reader(arguments))
     try:
         return run(arguments)
     except KeyboardInterrupt:

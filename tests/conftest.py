@@ -9,7 +9,7 @@ import pytest
 
 from keras_dmn_cli import environment
 
-environment.tune_for_small_models()
+environment.tune_process()
 os.environ.pop("BABI_PATH", None)
 
 import keras  # noqa: E402  The environment has to come first.

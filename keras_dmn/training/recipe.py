@@ -45,9 +45,10 @@ class ScheduledRecipe(Recipe):
     patience: int | None = None  # The last errors go only as the rate falls.
     balances_tasks: bool = True
     weight_decay: float = 0.01
+    draws: int = 150_000  # For one task.
 
     def epochs(self, examples: int, epoch_size: int, tasks: int) -> int:
-        draws = max(3 * examples, 150_000 * math.sqrt(min(tasks, 20)))
+        draws = max(3 * examples, self.draws * math.sqrt(min(tasks, 20)))
         return min(math.ceil(draws / epoch_size), max(100, math.ceil(3 * examples / epoch_size)))
 
     def optimizer(self) -> keras.optimizers.Optimizer:
@@ -64,13 +65,25 @@ class ScheduledRecipe(Recipe):
 
 @dataclass(frozen=True)
 class ModernRecipe(ScheduledRecipe):
-    """For DMN+ and TreeDMN: the same schedule for longer, on examples whose names are swapped."""
+    """For DMN+ and TreeDMN: Muon on that schedule, with examples whose names are swapped."""
 
     batch_size: int = 128
     learning_rate: float = 0.004
     weight_decay: float = 0.1
+    draws: int = 400_000
     swaps_names: bool = True
     has_penalty: bool = False
+
+    def optimizer(self) -> keras.optimizers.Optimizer:
+        # It leaves the plateaus on which Adam stalls. Word vectors and the decoder get AdamW.
+        return keras.optimizers.Muon(
+            self.learning_rate,
+            weight_decay=self.weight_decay,
+            adam_weight_decay=self.weight_decay,
+            adam_beta_2=0.99,
+            global_clipnorm=1.0,
+            exclude_layers=["decoder"],
+        )
 
 
 @dataclass(frozen=True)

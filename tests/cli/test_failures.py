@@ -27,6 +27,7 @@ from keras_dmn.training import device_report
 from keras_dmn_cli import commands, environment
 from keras_dmn_cli.arguments import build_parser
 from keras_dmn_cli.main import run
+from keras_dmn_cli.workload import runs_reader
 
 TESTS = Path(__file__).parents[1]
 STORED = {"train": TESTS / "runs/stored/run-1", "tune": TESTS / "tuning/stored/search-1"}
@@ -207,5 +208,30 @@ def test_wrong_answers_are_written_in_the_format_that_the_name_says(tmp_path):
 def test_a_process_takes_gpu_memory_as_it_needs_it_unless_told_not_to(monkeypatch, given, expected):
     name = "TF_FORCE_GPU_ALLOW_GROWTH"
     monkeypatch.setattr(os, "environ", {name: given} if given else {})
-    environment.tune_for_small_models()
+    environment.tune_process(for_reader=True)
     assert os.environ[name] == expected
+
+
+def test_tuning_a_process_that_has_imported_tensorflow_is_refused(monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    with pytest.raises(RuntimeError, match="before you import"):
+        environment.tune_process()
+    assert not os.environ
+
+
+@pytest.mark.parametrize(
+    "command, expected",
+    [
+        ("ask prose-en", True),
+        ("ask PROSE-EN --reader none", False),
+        ("ask babi-en", False),
+        ("ask missing.keras", False),
+        ("playground babi-en", True),
+        ("curves run curves.png", False),
+        ("train --out run", False),
+        ("train --out run --from prose-en", True),
+        ("tune mine.json --out run --model prose-dmn", True),
+    ],
+)
+def test_the_command_knows_beforehand_whether_it_runs_a_reader(command, expected):
+    assert runs_reader(build_parser().parse_args(command.split())) == expected

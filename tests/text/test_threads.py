@@ -66,3 +66,14 @@ def test_a_short_list_keeps_the_best_sentence(size):
     story = [[KEY, 900], *busy_log(np.random.default_rng(0), 100)]
     chosen = shortlist(story, [WHERE, KEY], size=size)
     assert chosen[0] == 0 and len(chosen) <= size
+
+
+def test_a_holders_last_move_is_found_behind_much_else_that_they_did():
+    rng, firsts, lasts = np.random.default_rng(0), range(500, 540), range(600, 640)
+    names = [list(name) for name in zip(firsts, lasts, strict=True)]
+    story = [
+        [*names[rng.integers(40)], rng.integers(700, 720), rng.choice(THINGS)] for _ in range(8000)
+    ]
+    own = [n for n, sentence in enumerate(story) if sentence[:2] == names[0]]
+    story[own[-20]], story[own[-1]] = [*names[0], WENT, PLACES[0]], [*names[0], 700, KEY]
+    assert own[-20] in shortlist(story, [WHERE, KEY], size=48)
