@@ -2,6 +2,7 @@ import runpy
 from pathlib import Path
 
 import numpy as np
+import pytest
 from keras import layers
 from numpy.testing import assert_allclose
 from reference import randomize
@@ -24,10 +25,11 @@ def copy_gru(ours, theirs):
     )
 
 
+@pytest.mark.filterwarnings("ignore:.*does not support masking")
 def test_the_baseline_computes_what_dmn_plus_does_with_its_weights():
     build_baseline = runpy.run_path(str(BASELINE))["build_baseline"]
     model, baseline = keras_dmn.DMNPlus(vocabulary_size=9, units=6), build_baseline(9, 9, units=6)
-    randomize(model)
+    randomize(model, np.random.default_rng(0))
 
     def ours(kind):
         return next(layer for layer in model.layers if isinstance(layer, kind))
