@@ -10,7 +10,7 @@ import tensorflow as tf
 from keras_dmn.data.chunks import Chunk
 from keras_dmn.errors import DataError
 from keras_dmn.preprocessing.encoder import Encoder
-from keras_dmn.text import ragged, tokenizer
+from keras_dmn.text import index, ragged, tokenizer
 
 _MOST_WORDS = 100_000  # Counting distinct words takes memory for each.
 _ADVICE = "`model.grown(examples)` returns a model that knows them, as `train --from` does."
@@ -37,31 +37,40 @@ class Reach:
         self._unknown: dict[bytes, bytes] = {}
 
     def add(self, chunk: Chunk) -> None:
-        story = ragged.last(chunk.words.story, self._encoder.max_sentences).merge_dims(1, 2)
-        answer = chunk.words.answer
-        typed = tf.concat([story.values, chunk.words.question.values, answer.values], 0)
-        keys, numbers = tf.unique(tokenizer.fold(typed))
-        ids, numbers = self._table.lookup(keys).numpy(), numbers.numpy()
-        read, said = np.split(numbers, [len(numbers) - len(answer.values)])
-
-        unknown = np.flatnonzero(ids[read] < 0)
-        firsts = np.sort(unknown[np.unique(read[unknown], return_index=True)[1]])
-        firsts = firsts[: _MOST_WORDS - len(self._unknown)]
-        found = (tf.gather(keys, read[firsts]).numpy(), tf.gather(typed, firsts).numpy())
-        self._unknown.update(zip(*found, strict=True))
-
-        owners = ragged.owners(answer).numpy()
-        is_beyond = (ids[said] < 0) | (ids[said] >= self._answer_ids)
+        self._add_unknown_words(chunk)
+        answer = chunk.numbered.answer
+        ids = self._table.lookup(tokenizer.fold(answer.values)).numpy()
+        lengths = np.diff(answer.row_splits)
+        owners = np.repeat(np.arange(len(chunk)), lengths)
+        is_beyond = (ids < 0) | (ids >= self._answer_ids)
         if self._copies and is_beyond.any():
             is_beyond &= ~self._is_in_story(chunk)
         texts = answer.values
         if self._max_words is not None:
-            texts, is_long = chunk.columns["answer"], answer.row_lengths().numpy() > self._max_words
+            texts, is_long = chunk.columns["answer"], lengths > self._max_words
             is_beyond = is_long | (np.bincount(owners, is_beyond, len(chunk)) > 0)
         self._answers += len(is_beyond)
         self._missed += int(is_beyond.sum())
         if len(self._samples) < 3:
             self._samples |= dict.fromkeys(texts.numpy()[is_beyond])
+
+    def _add_unknown_words(self, chunk: Chunk) -> None:
+        if len(self._unknown) == _MOST_WORDS:
+            return
+        story, question = chunk.story_words, chunk.numbered.question.values
+        spellings = tf.concat([story.spellings, question], 0)
+        keys, key_numbers = tf.unique(tokenizer.fold(spellings))
+        is_unknown = self._table.lookup(keys).numpy()[key_numbers] < 0
+        asked = len(story.spellings) + np.arange(len(question))
+        if not (is_unknown.take(story.numbers).any() or is_unknown[asked].any()):
+            return
+        story = story.take(index.window(chunk.numbered, self._encoder.max_sentences).values.numpy())
+        read = np.concatenate([story.numbers, asked])
+        unknown = read[is_unknown[read]]
+        firsts = np.sort(np.unique(key_numbers.numpy()[unknown], return_index=True)[1])
+        firsts = unknown[firsts[: _MOST_WORDS - len(self._unknown)]]
+        found = (tf.gather(keys, tf.gather(key_numbers, firsts)), tf.gather(spellings, firsts))
+        self._unknown.update(zip(*(texts.numpy() for texts in found), strict=True))
 
     def _is_in_story(self, chunk: Chunk) -> np.ndarray:
         """Whether each word of each answer stands in its story, as the model reads that."""

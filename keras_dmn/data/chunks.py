@@ -2,27 +2,44 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
+from keras_dmn.data.columns import Columns
 from keras_dmn.data.optional_fields import PER_SENTENCE, WAY_ROUND
+from keras_dmn.data.prefetching import ahead
 from keras_dmn.data.records import ANNOTATIONS, error_at
-from keras_dmn.data.tables import Table, tables
+from keras_dmn.data.tables import Examples, Table, tables
 from keras_dmn.errors import DataError
-from keras_dmn.text import ragged, splitting
+from keras_dmn.limits import StoryLimits
+from keras_dmn.text import numbered, ragged, splitting, tokenizer
 from keras_dmn.text.annotations import Annotations
-from keras_dmn.text.words import STORIES, TEXTS, WORDS, Reading, Words, split_words
+from keras_dmn.text.graphs import traced_after
+from keras_dmn.text.numbered import Numbered
+from keras_dmn.text.words import NUMBERS, TEXTS, Reading, Words, split_words
+
+EAGER_CHUNKS = 16  # For no more than these, a graph would not repay its tracing.
 
 
 @dataclass(frozen=True)
 class Chunk(Table):
     """A checked table, with its words and without the sentences that have none."""
 
-    words: Words
+    # Some parts of `numbered` have places in the `spellings` of their name, in place of strings.
+    numbered: Words
+    spellings: dict[str, tf.Tensor]
+
+    @functools.cached_property
+    def words(self) -> Words:
+        typed = {
+            name: tf.ragged.map_flat_values(tf.gather, spellings, getattr(self.numbered, name))
+            for name, spellings in self.spellings.items()
+        }
+        return self.numbered._replace(**typed)
 
     @property
     def is_tagged(self) -> np.ndarray:
@@ -30,6 +47,11 @@ class Chunk(Table):
         if "tags" not in self.columns:
             return np.zeros(len(self), bool)
         return self.columns["tags"].merge_dims(1, 2).row_lengths().numpy() > 0
+
+    @property
+    def story_words(self) -> Numbered:
+        """Has a row for each sentence of all the stories."""
+        return numbered.from_rows(self.spellings["story"], self.numbered.story.values)
 
     def refuse(self, is_bad: Any, cause: str) -> None:
         """Raises an error that names the first example that `is_bad` marks, if there is one."""
@@ -44,26 +66,65 @@ def chunks(
     question: str | None = None,
 ) -> Iterator[Chunk]:
     """Reads and checks anything that `tables` takes, in order."""
-    found = (checked(table, require_answers, reading) for table in tables(examples, question))
+    found: Iterator[Chunk] = (
+        checked(table, require_answers, reading) for table in tables(examples, question)
+    )
+    if isinstance(examples, Examples) and examples.reads_ahead:
+        found = ahead(found)
     if (first := next(found, None)) is None:
         raise DataError("the data has no examples.")
     return itertools.chain([first], found)
 
 
-@functools.cache
-def _traced_split_words(reading: Reading) -> Any:
-    return tf.function(
-        functools.partial(split_words, reading=reading),
-        input_signature=[STORIES, STORIES, WORDS.paragraphs, TEXTS, TEXTS],
-        autograph=False,
+def _split(table: Table, reading: Reading) -> tuple[Words, dict[str, tf.Tensor]]:
+    """Returns what a `Chunk` has as `numbered` and `spellings`."""
+    columns = table.columns
+    if "words" in columns:
+        return _split_annotated(columns, reading)
+    story, headings = (columns.numbered(name) for name in ("story", "sentence_headings"))
+    if reading.keep_punctuation and reading.convention != tokenizer.Convention():
+        found = numbered.of(tokenizer.tokens(story.spellings, reading.convention))
+        found = found.take(story.numbers)
+    else:
+        found = table.tokens or numbered.tokens(story)
+        found = found if reading.keep_punctuation else found.without_punctuation()
+    words = _split_numbers(reading.limits)(
+        found.rows(),
+        tf.gather(tf.strings.length(story.spellings), story.numbers),
+        story.rows(),
+        headings.rows(),
+        *(columns[name] for name in ("sentence_paragraphs", "question", "answer")),
     )
+    parts = {"story": found, "sentences": story, "headings": headings}
+    return words, {name: part.spellings for name, part in parts.items()}
 
 
-def _split_again(columns: dict[str, Any], rule: str) -> dict[str, Any]:
+@functools.cache
+def _split_numbers(limits: StoryLimits) -> Callable[..., Words]:
+    def split(found: tf.RaggedTensor, sizes: tf.Tensor, *texts: Any) -> Words:
+        options: Any = {"reading": Reading(limits=limits), "measured": (found, sizes)}
+        return split_words(*texts, **options)
+
+    signature = [NUMBERS, tf.TensorSpec([None], tf.int32), NUMBERS, NUMBERS, NUMBERS, TEXTS, TEXTS]
+    return traced_after(EAGER_CHUNKS, split, *signature)
+
+
+def _split_annotated(columns: Columns, reading: Reading) -> tuple[Words, dict[str, tf.Tensor]]:
+    texts = [columns[name] for name in ("story", *PER_SENTENCE, "question", "answer")]
+    given = Annotations(*(columns[name].values for name in ANNOTATIONS))
+    words, spellings = functools.partial(split_words, reading=reading, given=given)(*texts), {}
+    for name in ("story", "sentences", "headings"):
+        spellings[name], numbers = tf.unique(getattr(words, name).flat_values)
+        words = words._replace(**{name: getattr(words, name).with_flat_values(numbers)})
+    return words, spellings
+
+
+def _split_again(table: Table, rule: str) -> Table:
     """Splits each story that was typed as one text by `rule`. Any other keeps its sentences."""
-    is_typed = columns["story_text"] != ""
-    if rule == "plain" or not tf.reduce_any(is_typed):  # A table's stories are split so already.
-        return columns
+    columns = table.columns
+    # A table's stories are split plainly already.
+    if rule == "plain" or not tf.reduce_any(is_typed := columns["story_text"] != ""):
+        return table
     texts, numbers = tf.unique(columns["story_text"])
     outline, count = splitting.RULES[rule](texts), tf.size(numbers)
     rows = tf.where(is_typed, count + numbers, tf.range(count))
@@ -79,43 +140,47 @@ def _split_again(columns: dict[str, Any], rule: str) -> dict[str, Any]:
         )
         both = tf.concat([columns[name], outline.sentences.with_values(blank)], 0)
         changed[name] = tf.gather(both, rows)
-    return columns | changed
+    return Table(columns | changed, table.places, table.is_part)
 
 
 def checked(table: Table, require_answers: bool, reading: Reading) -> Chunk:
-    columns = _split_again(table.columns, reading.splitting)
-    texts = [columns[name] for name in ("story", *PER_SENTENCE, "question", "answer")]
-    if "words" in columns:
-        given = Annotations(*(columns[name].values for name in ANNOTATIONS))
-        words = functools.partial(split_words, reading=reading, given=given)(*texts)
-    else:
-        words = _traced_split_words(reading)(*texts)
-
-    supporting = tf.cast(columns["supporting"], tf.int64)
-    sentence_counts = columns["story"].row_lengths()
-    status = tf.where(
-        (tf.reduce_max(supporting, 1) >= sentence_counts) | (tf.reduce_min(supporting, 1) < 0),
-        '"supporting" names a sentence that the story does not have. Indices count from 0.',
-        "",
-    )
-    has_answer, answerable = words.answer.row_lengths() > 0, columns["answerable"]
-    status = tf.where(
-        ~answerable & (has_answer | (columns["other_answers"].row_lengths() > 0)),
-        f'"answerable" is false, but the example has an answer. {WAY_ROUND}',
-        status,
-    )
-    if require_answers:
-        status = tf.where(answerable & ~has_answer, "the example has no answer.", status)
-    status = tf.where(words.status == "", status, words.status)
-    for place, problem in zip(table.places, status.numpy(), strict=True):
-        if problem:
-            raise error_at(place, problem.decode())
+    table = _split_again(table, reading.splitting)
+    columns, (words, spellings) = table.columns, _split(table, reading)
+    status = _status(table, words, require_answers)
+    for row in np.flatnonzero(status != b""):
+        raise error_at(table.places[row], status[row].decode())
 
     has_words = words.has_words
-    aligned = [name for name in (*ANNOTATIONS, *PER_SENTENCE) if name in columns]
-    kept = {name: ragged.keep(columns[name], has_words.values) for name in aligned}
-    kept |= {"story": words.sentences, "supporting": _renumbered(supporting, has_words)}
-    return Chunk(columns | kept, table.places, table.is_part, words)
+    if not has_words.values.numpy().all():
+        aligned = [name for name in (*ANNOTATIONS, "sentence_paragraphs") if name in columns]
+        columns = columns | {name: ragged.keep(columns[name], has_words.values) for name in aligned}
+        for name, part in {"story": "sentences", "sentence_headings": "headings"}.items():
+            columns[name] = numbered.from_rows(spellings[part], getattr(words, part))
+        columns["supporting"] = _renumbered(tf.cast(columns["supporting"], tf.int64), has_words)
+    columns = columns | {"supporting": tf.cast(columns["supporting"], tf.int32)}
+    return Chunk(columns, table.places, table.is_part, words, spellings)
+
+
+def _status(table: Table, words: Words, require_answers: bool) -> np.ndarray:
+    """Says why each example cannot be used. Of several causes, the last here is named."""
+    columns, status = table.columns, np.full(len(table), b"", object)
+    supporting, answerable = columns["supporting"].values.numpy(), columns["answerable"].numpy()
+    sentence_counts = np.diff(columns.splits("story"))
+    owners = np.repeat(np.arange(len(table)), _lengths(columns["supporting"]))
+    status[owners[(supporting < 0) | (supporting >= sentence_counts[owners])]] = (
+        b'"supporting" names a sentence that the story does not have. Indices count from 0.'
+    )
+    has_answer = _lengths(words.answer) > 0
+    status[~answerable & (has_answer | (_lengths(columns["other_answers"]) > 0))] = (
+        f'"answerable" is false, but the example has an answer. {WAY_ROUND}'.encode()
+    )
+    if require_answers:
+        status[answerable & ~has_answer] = b"the example has no answer."
+    return np.where((own := words.status.numpy()) == b"", status, own)
+
+
+def _lengths(rows: tf.RaggedTensor) -> np.ndarray:
+    return np.diff(rows.row_splits.numpy())
 
 
 def _renumbered(supporting: tf.RaggedTensor, has_words: tf.RaggedTensor) -> tf.RaggedTensor:

@@ -1,9 +1,10 @@
 """Turns a file's path or a TFDS name into examples."""
 
 import collections
+import contextlib
 import dataclasses
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,17 @@ import tensorflow as tf
 import tensorflow_datasets as tfds
 
 from keras_dmn.data import readers
-from keras_dmn.data.chunks import checked, chunks
+from keras_dmn.data.chunks import Chunk, checked, chunks
 from keras_dmn.data.in_memory import numbered_records
 from keras_dmn.data.joining import joinable
+from keras_dmn.data.prefetching import ahead
 from keras_dmn.data.readers.packing import unpacked_name
 from keras_dmn.data.readers.source import ReadOptions, Source
-from keras_dmn.data.splitting import split_by_story
+from keras_dmn.data.splitting import choose, divided, split_by_story
+from keras_dmn.data.spool import Spool
 from keras_dmn.data.tables import (
     Examples,
+    Table,
     fields_in_use,
     record_tables,
     tables,
@@ -111,7 +115,8 @@ def load(
         found = list(record_tables(numbered_records(source, question, options.columns)))
         examples = Examples(lambda: found)
     if split:
-        examples = _split(examples, source if is_named else "the examples")[split == "validation"]
+        with _naming(source if is_named else "the examples"):
+            examples = split_by_story(examples)[split == "validation"]
 
     size, in_use, held = 0, set(), []
     for chunk in chunks(examples, require_answers):
@@ -141,15 +146,31 @@ def load_for_training(
     sources: Sequence[str], validation_sources: Sequence[str], options: ReadOptions
 ) -> tuple[Examples, Examples]:
     """Returns training and validation examples, holding some out where a source has none."""
+    files = [source for source in sources if not is_tfds_name(source)]
+    names = [source for source in sources if source not in files]
+    train: list[Any] = [_load_babi(name, "train") for name in names]
+    # Training goes over its examples several times, so each file is read and split only once.
+    spool = Spool[Table]()
+    found = _spooling(_sources(files, options, with_parts=True), spool)
     if validation_sources:
-        train = load_joined(sources, "train", options, with_parts=True)
-        return train, load_joined(validation_sources, "validation", options)
-    names = [source for source in sources if is_tfds_name(source)]
-    parts = [(load_joined(names, "train", options), load_joined(names, "validation", options))]
-    if files := [source for source in sources if source not in names]:
-        # Files are split together, because they may share stories.
-        parts.insert(0, _split(_open_files(files, options, with_parts=True), ", ".join(files)))
-    return _join([train for train, _ in parts]), _join([validation for _, validation in parts])
+        collections.deque(found, maxlen=0)
+        train.insert(0, Examples(lambda: spool))
+        return _join(train, True), load_joined(validation_sources, "validation", options)
+    validation: list[Any] = [_load_babi(name, "validation") for name in names]
+    if files:  # They are split together, because they may share stories.
+        choice = choose(found)
+        with _naming(", ".join(files)):
+            kept, held_out = divided(Examples(lambda: spool), *choice)
+        train, validation = [kept, *train], [held_out, *validation]
+    return _join(train, True), _join(validation, True)
+
+
+def _spooling(sources: list[Source], spool: Spool[Table]) -> Iterator[Chunk]:
+    """Checks each file, and keeps its tables in `spool`."""
+    for source in sources:
+        for table in ahead(_tables_of(source, readers.reader_for(source))):
+            spool.append(table := table.for_many_passes())
+            yield checked(table, True, Reading())
 
 
 def is_tfds_name(source: str | os.PathLike[str]) -> bool:
@@ -163,8 +184,8 @@ def has_single_sentences(sources: Sequence[str], options: ReadOptions) -> bool:
     return any(readers.reader_for(file) in readers.SENTENCE_READERS for file in files)
 
 
-def _join(parts: list[Any]) -> Examples:
-    return Examples(lambda: (table for part in parts for table in tables(part)))
+def _join(parts: list[Any], reads_ahead: bool = False) -> Examples:
+    return Examples(lambda: (table for part in parts for table in tables(part)), reads_ahead)
 
 
 def _load_babi(name: str, split: str) -> tf.data.Dataset:
@@ -190,7 +211,7 @@ _KNOWN_NAMES = (
 
 
 def _open_files(
-    files: Sequence[Any], options: ReadOptions, with_parts: bool, require_answers: bool = True
+    files: Sequence[Any], options: ReadOptions, with_parts: bool, require_answers: bool
 ) -> Examples:
     return _join([_open_file(s, require_answers) for s in _sources(files, options, with_parts)])
 
@@ -211,16 +232,25 @@ def _sources(files: Sequence[Any], options: ReadOptions, with_parts: bool) -> li
 
 
 def _open_file(source: Source, require_answers: bool) -> Examples:
-    path = source.path
     read = readers.reader_for(source)
-    if not sum(len(checked(t, require_answers, Reading())) for t in record_tables(read(source))):
-        raise DataError(f"{path} has no examples.")
-    fixed = dataclasses.replace(source, path=path.absolute())  # The working folder may change.
+    for table in _tables_of(source, read):
+        checked(table, require_answers, Reading())
+    # The working folder may change.
+    fixed = dataclasses.replace(source, path=source.path.absolute())
     return Examples(lambda: record_tables(read(fixed)))
 
 
-def _split(examples: Examples, name: object) -> tuple[Examples, Examples]:
+def _tables_of(source: Source, read: readers.Reader) -> Iterator[Table]:
+    found = record_tables(read(source))
+    if (first := next(found, None)) is None:
+        raise DataError(f"{source.path} has no examples.")
+    yield first
+    yield from found
+
+
+@contextlib.contextmanager
+def _naming(name: object) -> Iterator[None]:
     try:
-        return split_by_story(examples)
+        yield
     except DataError as error:
         raise DataError(f"{name}: {error}") from None

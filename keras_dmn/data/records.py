@@ -12,6 +12,7 @@ from keras_dmn.data.values import (
     as_numbers,
     as_plain,
     as_text,
+    as_texts,
     check_size,
     is_missing,
     whole_number,
@@ -24,7 +25,7 @@ FIELDS = (*BASIC_FIELDS, *ANNOTATIONS, *OPTIONAL_FIELDS)
 STORY_NAMES = ("context", "passage", "story_text")  # The first stands in for a missing "story".
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Record:
     """An example in UTF-8. `place` names it in errors, and `answer` is empty if it has none."""
 
@@ -160,7 +161,7 @@ def as_story(value: Any, limit: int = limits.MAX_TEXT_BYTES) -> bytes | list[byt
     """Checks a text, or a list of sentences, of at most `limit` bytes."""
     if not isinstance(value := as_plain(value), LISTS):
         return as_text(value, "the story", limit)
-    sentences = [as_text(sentence, "a sentence of the story", limit) for sentence in value]
+    sentences = as_texts(value, "a sentence of the story", limit)
     check_size(sum(map(len, sentences)), "the story", limit)
     return sentences
 

@@ -4,8 +4,9 @@ A TensorFlow op costs about as much for a thousand examples as for one, so every
 works a table at a time.
 """
 
+import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,14 @@ import tensorflow as tf
 
 from keras_dmn import limits
 from keras_dmn.data import optional_columns
+from keras_dmn.data.columns import Columns
 from keras_dmn.data.datasets import is_endless, single_examples
 from keras_dmn.data.in_memory import numbered_records
 from keras_dmn.data.optional_fields import PER_SENTENCE, WAY_ROUND
 from keras_dmn.data.prefetching import prefetched
 from keras_dmn.data.records import ANNOTATIONS, BASIC_FIELDS, Record
 from keras_dmn.errors import DataError
-from keras_dmn.text import tokenizer
+from keras_dmn.text import numbered, tokenizer
 
 _TABLE_EXAMPLES = 1024
 _TABLE_BYTES = 4 * limits.MAX_TEXT_BYTES
@@ -42,16 +44,25 @@ COLUMNS = {
 class Table:
     """Consecutive examples as `COLUMNS`, with each record's `place` and `is_part`."""
 
-    columns: dict[str, Any]
+    columns: Columns
     places: np.ndarray
     is_part: np.ndarray
+    # Those of all the stories' sentences, if they have been split already.
+    tokens: numbered.Numbered | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.places)
 
     def take(self, rows: np.ndarray) -> "Table":
-        columns = {name: tf.gather(column, rows) for name, column in self.columns.items()}
-        return Table(columns, self.places[rows], self.is_part[rows])
+        sentences, _ = numbered.ranges(self.columns.splits("story"), rows)
+        tokens = self.tokens and self.tokens.take(sentences)
+        return Table(self.columns.take(rows), self.places[rows], self.is_part[rows], tokens=tokens)
+
+    def for_many_passes(self) -> "Table":
+        """Does now what every reading of the table starts with."""
+        found = {name: self.columns.numbered(name) for name in ("story", "sentence_headings")}
+        tokens = numbered.tokens(found["story"])
+        return Table(self.columns | found, self.places, self.is_part, tokens=tokens)
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,7 @@ class Examples:
     """Examples that can be read again and again, without the cost of a dataset of single ones."""
 
     read_tables: Callable[[], Iterable[Table]]
+    reads_ahead: bool = False  # Whether another thread may read them. A user's code may mind that.
 
 
 def tables(examples: Any, question: str | None = None) -> Iterable[Table]:
@@ -112,7 +124,7 @@ def to_table(records: Sequence[Record]) -> Table:
                 )
         columns[name] = columns["story"].with_values(_ragged(rows, COLUMNS[name].dtype))
     places = np.array([record.place for record in records], object)
-    return Table(columns, places, np.array([record.is_part for record in records]))
+    return Table(Columns(columns), places, np.array([record.is_part for record in records]))
 
 
 def _optional(
@@ -147,7 +159,7 @@ def _optional(
 
 
 def _ragged(rows: list[Any], dtype: tf.DType) -> tf.RaggedTensor:
-    values = tf.constant([value for row in rows for value in row], dtype)
+    values = tf.constant(list(itertools.chain.from_iterable(rows)), dtype)
     splits = np.cumsum([0, *map(len, rows)], dtype="int64")
     return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
 
@@ -187,7 +199,7 @@ def _dataset_tables(dataset: tf.data.Dataset, question: str | None) -> Iterator[
             yield to_table(list(numbered_records(lists, None, first=seen + 1)))
         else:
             places = np.array([f"example {seen + n + 1}" for n in range(count)], object)
-            yield Table(_complete(batch, count), places, np.zeros(count, bool))
+            yield Table(Columns(_complete(batch, count)), places, np.zeros(count, bool))
         seen += count
 
 
@@ -219,7 +231,7 @@ def fields_in_use(table: Table) -> set[str]:
 
 
 def to_dataset(
-    read_columns: Callable[[], Iterable[dict[str, Any]]], size: int, in_use: Collection[str]
+    read_columns: Callable[[], Iterable[Columns]], size: int, in_use: Collection[str]
 ) -> tf.data.Dataset:
     """Makes a dataset of `size` single examples, with the basic fields and those `in_use`."""
     specs = {k: spec for k, spec in COLUMNS.items() if k in BASIC_FIELDS or k in in_use}

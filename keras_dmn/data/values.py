@@ -11,12 +11,13 @@ from keras_dmn import limits
 from keras_dmn.errors import DataError
 
 LISTS = (list, tuple, np.ndarray)
+_PLAIN = (str, bytes, list)
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def is_missing(value: Any) -> bool:
     """Whether it is `None`, NaN, or one of pandas's own marks for an empty cell."""
-    if isinstance(value, str | bytes | list):
+    if isinstance(value, _PLAIN):
         return False
     if isinstance(value, Number):
         return bool(value != value)
@@ -25,7 +26,7 @@ def is_missing(value: Any) -> bool:
 
 def as_plain(value: Any) -> Any:
     """Takes the entries out of a tensor, a pandas Series or an array that has no axis."""
-    if isinstance(value, str | bytes | list):
+    if isinstance(value, _PLAIN):
         return value
     if hasattr(value, "array"):
         return list(value.array)
@@ -60,10 +61,11 @@ def as_weight(value: Any, name: str) -> float:
 
 
 def as_text(value: Any, name: str, limit: int = limits.MAX_TEXT_BYTES) -> bytes:
-    if is_missing(value):
-        raise DataError(f"{name} must be text, and is missing. Received: {value!r}")
-    if isinstance(value, Number | np.bool_):
-        value = str(value).lower()
+    if not isinstance(value, str):
+        if is_missing(value):
+            raise DataError(f"{name} must be text, and is missing. Received: {value!r}")
+        if isinstance(value, Number | np.bool_):
+            value = str(value).lower()
     if isinstance(value, str):
         try:
             value = value.encode()
@@ -73,6 +75,17 @@ def as_text(value: Any, name: str, limit: int = limits.MAX_TEXT_BYTES) -> bytes:
         raise DataError(f"{name} must be text. Received: {value!r:.60}")
     check_size(len(value), name, limit)
     return value
+
+
+def as_texts(values: Any, name: str, limit: int) -> list[bytes]:
+    """Does `as_text` for each value. Only where that might object does it go one by one."""
+    try:
+        texts = list(map(str.encode, values))
+        if sum(map(len, texts)) <= limit:
+            return texts
+    except (TypeError, UnicodeEncodeError):
+        pass
+    return [as_text(value, name, limit) for value in values]
 
 
 def check_size(size: int, name: str, limit: int = limits.MAX_TEXT_BYTES) -> None:

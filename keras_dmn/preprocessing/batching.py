@@ -41,7 +41,7 @@ class Rows:
 def to_block(rows: Mapping[str, tf.RaggedTensor]) -> Block:
     block: Block = {}
     for name, values in rows.items():
-        block |= {name: values.values.numpy(), f"{name}{_LENGTHS}": values.row_lengths().numpy()}
+        block |= {name: values.values.numpy(), f"{name}{_LENGTHS}": np.diff(values.row_splits)}
     return block
 
 

@@ -2,9 +2,11 @@
 
 from typing import Protocol
 
+import numpy as np
 import tensorflow as tf
 
-from keras_dmn.data.chunks import Chunk
+from keras_dmn.data.chunks import EAGER_CHUNKS, Chunk
+from keras_dmn.data.tables import COLUMNS
 from keras_dmn.preprocessing.batching import Block, to_block
 from keras_dmn.preprocessing.encoder import Encoded, Encoder
 from keras_dmn.preprocessing.id_examples import IdExamples, WordFactExamples
@@ -12,7 +14,8 @@ from keras_dmn.preprocessing.parsing import with_heads
 from keras_dmn.preprocessing.spelling import spelling_ids, word_shapes
 from keras_dmn.spans import NO_ANSWER
 from keras_dmn.text import marked, ragged, tokenizer
-from keras_dmn.text.words import Reading, Words
+from keras_dmn.text.graphs import traced_after
+from keras_dmn.text.words import NUMBERED_WORDS, TEXTS, Reading, Words
 
 
 class Vocabulary(Protocol):
@@ -42,75 +45,97 @@ class IdEncoder(Encoder):
         super().__init__(reading, max_sentences, vocabulary.question)
         self._vocabulary = vocabulary
         self.resources = vocabulary.table
+        columns = [COLUMNS[name] for name in ("supporting", "answerable")]
+        self._numbered_rows = traced_after(
+            EAGER_CHUNKS,
+            lambda words, spellings, *rest: _training_rows(self._encode(words, spellings), *rest),
+            *(NUMBERED_WORDS, TEXTS, *columns),
+        )
 
     def encode(self, words: Words, keys: tf.RaggedTensor | None = None) -> Encoded:
+        spellings, numbers = tf.unique(words.story.flat_values)
+        return self._encode(words._replace(story=words.story.with_flat_values(numbers)), spellings)
+
+    def _encode(self, words: Words, spellings: tf.Tensor) -> Encoded:
+        """Takes a story that has each word's place in `spellings`."""
         story, answer = ragged.last(words.story, self.max_sentences), words.answer
-        story_words = story.merge_dims(1, 2)
+        story_words = ragged.merged(story)
         if self._vocabulary.tagging:  # The tags of sentences that are not read go with them.
             answer = ragged.last(answer, story_words.row_lengths())
-        texts = [story_words, words.question, answer]
-        (story_ids, question_ids, answer_ids), spellings, owners = self._look_up(texts)
+        ids, unknown, owners = self._look_up(spellings, story_words, words.question, answer)
+        story_ids, question_ids, answer_ids = ids
         inputs = {
             "story": story.with_flat_values(story_ids),
             "question": words.question.with_values(question_ids),
             "answer": answer.with_values(answer_ids),
         }
         if self._vocabulary.spelling:
-            inputs["spelling"] = story.with_flat_values(spelling_ids(story.flat_values))
+            found = tf.gather(spelling_ids(spellings), story.flat_values)
+            inputs["spelling"] = story.with_flat_values(found)
 
         lengths = words.story.row_lengths()
         dropped = lengths - story.row_lengths()
         sentences = ragged.last(words.sentences, self.max_sentences)
         places = tf.ragged.range(dropped, lengths)
-        return Encoded(inputs, sentences, places, dropped, spellings, owners, words.status)
+        return Encoded(inputs, sentences, places, dropped, unknown, owners, words.status)
 
     def _look_up(
-        self, texts: list[tf.RaggedTensor]
+        self, spellings: tf.Tensor, story: tf.RaggedTensor, *others: tf.RaggedTensor
     ) -> tuple[list[tf.Tensor], tf.Tensor, tf.Tensor]:
         """Returns the ids of a story, a question and an answer, and the words that are unknown.
 
         The id `vocabulary_size + n` stands for the n-th of those. Each belongs to one example.
         """
-        typed = tf.concat([text.values for text in texts], 0)
+        typed = tf.concat([spellings, *(text.values for text in others)], 0)
+        places = tf.concat([story.values, tf.range(tf.size(spellings), tf.size(typed))], 0)
         folded = tokenizer.fold(typed)
-        ids = self._vocabulary.table.lookup(folded)
+        ids = tf.gather(self._vocabulary.table.lookup(folded), places)
 
-        unknown = tf.where(ids < 0)[:, 0]
-        owners = tf.gather(tf.concat([ragged.owners(text) for text in texts], 0), unknown)
-        keys = tf.strings.join([tf.as_string(owners), tf.gather(folded, unknown)], " ")
+        sizes = tf.stack([tf.size(text.values, tf.int64) for text in (story, *others)])
+        starts = tf.unstack(tf.cumsum(sizes, exclusive=True))
+        ends = [text.row_limits() + n for text, n in zip((story, *others), starts, strict=True)]
+        unknown = tf.reshape(tf.where(ids < 0), [-1])
+        owners = tf.searchsorted(tf.concat(ends, 0), unknown, "right", tf.int64) % story.nrows()
+        places = tf.gather(places, unknown)
+        unknown_words = tf.gather(folded, places)
+        keys = tf.strings.join([tf.as_string(owners), unknown_words], " ")
         distinct, numbers = tf.unique(keys)
         new_ids = self._vocabulary.vocabulary_size + numbers
         ids = tf.tensor_scatter_nd_update(ids, unknown[:, None], new_ids)
         firsts = tf.math.unsorted_segment_min(tf.range(tf.size(keys)), numbers, tf.size(distinct))
-        first_places = tf.gather(unknown, firsts)
-
-        sizes = [tf.size(text.values, tf.int64) for text in texts]
-        is_read = first_places < sizes[0] + sizes[1]
+        is_read = tf.gather(unknown, firsts) < starts[-1]
         return (
-            tf.split(ids, tf.stack(sizes), num=3),
-            tf.gather(typed, first_places),
+            tf.split(ids, sizes, num=3),
+            tf.gather(typed, tf.gather(places, firsts)),
             tf.where(is_read, tf.gather(owners, firsts), -1),
         )
 
     def block(self, chunk: Chunk) -> Block:
-        encoded = self.encode(self.completed(chunk.words))
-        # Supporting facts count from 1 among those that are read, with -1 for one that is not.
-        supporting = chunk.columns["supporting"]
-        dropped = tf.gather(tf.cast(encoded.dropped, tf.int32), ragged.owners(supporting))
-        numbers = supporting.values + 1 - dropped
-        counts = tf.cast(~chunk.columns["answerable"], tf.int64)
-        no_answer = tf.fill([tf.reduce_sum(counts)], NO_ANSWER)
-        no_answer = tf.RaggedTensor.from_row_lengths(no_answer, counts, validate=False)
-        rows = encoded.inputs | {
-            "answer": ragged.side_by_side(no_answer, encoded.inputs["answer"]),
-            "supporting": supporting.with_values(tf.where(numbers > 0, numbers, -1)),
-        }
+        columns = [chunk.columns[name] for name in ("supporting", "answerable")]
+        if type(self).encode is IdEncoder.encode:  # Only a subclass may need the words as typed.
+            rows = self._numbered_rows(chunk.numbered, chunk.spellings["story"], *columns)
+        else:
+            rows = _training_rows(self.encode(self.completed(chunk.words)), *columns)
         by_sentence = {name: ids.values for name, ids in rows.items() if ids.ragged_rank == 2}
-        counts = rows["story"].row_lengths().numpy()
-        return to_block(rows | by_sentence) | {"sentence_counts": counts}
+        return to_block(rows | by_sentence) | {"sentence_counts": np.diff(rows["story"].row_splits)}
 
     def join(self, blocks: list[Block], task_names: list[str]) -> IdExamples:
         return IdExamples(blocks, task_names)
+
+
+def _training_rows(
+    encoded: Encoded, supporting: tf.RaggedTensor, answerable: tf.Tensor
+) -> dict[str, tf.RaggedTensor]:
+    # Supporting facts count from 1 among those that are read, with -1 for one that is not.
+    dropped = tf.gather(tf.cast(encoded.dropped, tf.int32), ragged.owners(supporting))
+    numbers = supporting.values + 1 - dropped
+    counts = tf.cast(~answerable, tf.int64)
+    no_answer = tf.fill([tf.reduce_sum(counts)], NO_ANSWER)
+    no_answer = tf.RaggedTensor.from_row_lengths(no_answer, counts, validate=False)
+    return encoded.inputs | {
+        "answer": ragged.side_by_side(no_answer, encoded.inputs["answer"]),
+        "supporting": supporting.with_values(tf.where(numbers > 0, numbers, -1)),
+    }
 
 
 class MarkedEncoder(IdEncoder):

@@ -81,8 +81,8 @@ class ShortlistEncoder(Encoder):
         is_there = tf.gather(places, ragged.owners(supporting)) == wanted
         moved = tf.where(tf.reduce_any(is_there, 1), tf.argmax(is_there, 1, tf.int32), -1)
         columns = chunk.columns | {"supporting": supporting.with_values(moved)}
-        words = chunk.words.with_sentences(rows)
-        return self._inner.block(dataclasses.replace(chunk, columns=columns, words=words))
+        words = chunk.numbered.with_sentences(rows)
+        return self._inner.block(dataclasses.replace(chunk, columns=columns, numbered=words))
 
     def join(self, blocks: list[Block], task_names: list[str]) -> EncodedExamples:
         return self._inner.join(blocks, task_names)

@@ -36,28 +36,32 @@ class Survey:
         self._most = {"answer": 1, "supporting": 0}
 
     def add(self, chunk: Chunk) -> None:
-        words = chunk.words
-        self._in_texts.update(
-            _count(tf.concat([words.story.flat_values, words.question.values], 0))
-        )
+        words, story = chunk.numbered, chunk.story_words
+        counts = np.bincount(story.numbers, minlength=len(story.spellings))
+        self._in_texts.update(_as_dict(story.spellings.numpy()[counts > 0], counts[counts > 0]))
+        self._in_texts.update(_count(words.question.values))
         self._in_answers.update(_count(words.answer.values))
-        for counts in (self._in_texts, self._in_answers, self._opening):
-            _forget_rarest(counts, max(_MOST_COUNTED, 4 * self._max_vocabulary))
+        for counter in (self._in_texts, self._in_answers, self._opening):
+            _forget_rarest(counter, max(_MOST_COUNTED, 4 * self._max_vocabulary))
         if chunk.is_tagged.all():
             given = chunk.columns["words"].values.to_list()
             self._word_rules.add([word.decode(errors="replace") for word in row] for row in given)
         self._examples += len(chunk)
         self._unanswerable += int(np.sum(~chunk.columns["answerable"]))
         self._tagged += int(chunk.is_tagged.sum())
-        self._single += int(np.sum(chunk.columns["story"].row_lengths() == 1))
+        self._single += int(np.sum(np.diff(words.sentences.row_splits) == 1))
         self._classes = max(self._classes, int(np.max(chunk.columns["sentiment_classes"])))
         if len(self._questions) < 2:
             self._questions.update(chunk.columns["question"].numpy())
-        for name, rows in (chunk.columns | {"answer": words.answer}).items():
-            if name in self._most:
-                self._most[name] = max(self._most[name], int(np.max(rows.row_lengths())))
+        for name, own in {
+            "answer": words.answer,
+            "supporting": chunk.columns["supporting"],
+        }.items():
+            self._most[name] = max(self._most[name], int(np.diff(own.row_splits).max()))
 
-        rows = np.flatnonzero((words.answer.row_lengths().numpy() > 1) & ~chunk.is_tagged)
+        rows = np.flatnonzero((np.diff(words.answer.row_splits) > 1) & ~chunk.is_tagged)
+        if not len(rows):
+            return
         texts, answers = (tf.gather(x, rows) for x in (chunk.columns["answer"], words.answer))
         stories = tf.strings.reduce_join(tf.gather(chunk.columns["story"], rows), 1, separator="\n")
         for text, tokens, story in zip(
@@ -136,7 +140,11 @@ class Survey:
 
 def _count(tokens: tf.Tensor) -> dict[str, int]:
     distinct, _, counts = tf.unique_with_counts(tokens)
-    pairs = zip(distinct.numpy(), counts.numpy().tolist(), strict=True)
+    return _as_dict(distinct.numpy(), counts.numpy())
+
+
+def _as_dict(tokens: np.ndarray, counts: np.ndarray) -> dict[str, int]:
+    pairs = zip(tokens, counts.tolist(), strict=True)
     return {token.decode(errors="replace"): count for token, count in pairs}
 
 

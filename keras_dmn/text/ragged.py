@@ -3,12 +3,19 @@
 import tensorflow as tf
 
 
+def split(texts: tf.Tensor, separator: str = "") -> tf.RaggedTensor:
+    """Does what `tf.strings.split` does to a vector."""
+    found = tf.raw_ops.StringSplitV2(input=texts, sep=separator)
+    rows = tf.range(tf.size(texts, tf.int64) + 1)
+    splits = tf.searchsorted(found.indices[:, 0], rows, out_type=tf.int64)
+    return tf.RaggedTensor.from_row_splits(found.values, splits, validate=False)
+
+
 def keep(rows: tf.RaggedTensor, is_kept: tf.Tensor) -> tf.RaggedTensor:
     """Keeps the items that `is_kept` marks. It has an entry for each of `rows.values`."""
-    kept_before = tf.pad(tf.cumsum(tf.cast(is_kept, tf.int64)), [[1, 0]])
-    values = tf.gather(rows.values, tf.reshape(tf.where(is_kept), [-1]))
-    splits = tf.gather(kept_before, rows.row_splits)
-    return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
+    places = tf.reshape(tf.where(is_kept), [-1])
+    splits = tf.searchsorted(places, rows.row_splits, out_type=tf.int64)
+    return tf.RaggedTensor.from_row_splits(tf.gather(rows.values, places), splits, validate=False)
 
 
 def last(rows: tf.RaggedTensor, count: int | tf.Tensor | None) -> tf.RaggedTensor:
@@ -20,10 +27,17 @@ def last(rows: tf.RaggedTensor, count: int | tf.Tensor | None) -> tf.RaggedTenso
     return places.with_values(tf.gather(rows.values, places.values))
 
 
+def merged(rows: tf.RaggedTensor) -> tf.RaggedTensor:
+    """Joins the inner rows of each row, as `merge_dims(1, 2)` does in more ops."""
+    splits = tf.gather(rows.values.row_splits, rows.row_splits)
+    return tf.RaggedTensor.from_row_splits(rows.values.values, splits, validate=False)
+
+
 def owners(rows: tf.RaggedTensor) -> tf.Tensor:
     """Returns the row of each of `rows.values`. `value_rowids` pads all rows to the longest."""
     splits = rows.row_splits
-    return tf.searchsorted(splits[1:], tf.range(splits[-1]), "right", tf.int64)
+    ends_here = tf.raw_ops.DenseBincount(input=splits[1:], size=splits[-1], weights=splits[:0])
+    return tf.cumsum(ends_here)
 
 
 def padded(rows: tf.RaggedTensor, value: int | None = None) -> tf.Tensor:

@@ -53,7 +53,7 @@ def sentences(texts: tf.Tensor) -> tf.RaggedTensor:
     """Splits each text into its sentences, as typed."""
     for pattern, rewrite in _SENTENCE_ENDS.items():
         texts = tf.strings.regex_replace(texts, pattern, rewrite)
-    pieces = tf.strings.split(texts, "\n")
+    pieces = ragged.split(texts, "\n")
     pieces = tf.strings.regex_replace(pieces, rf"^{_SPACE}+|{_SPACE}+$", "")
     return ragged.keep(pieces, tf.strings.length(pieces.values) > 0)
 
@@ -75,7 +75,7 @@ def tokens(texts: tf.Tensor, convention: Convention = Convention()) -> tf.Ragged
         whole = f"(?i:{'|'.join(map(_as_whole_word, longest_first))})"
         # This goes first, because such a word may start inside a run of letters, as "n't" does.
         texts, token = tf.strings.regex_replace(texts, whole, r" \0 "), f"{whole}|{token}"
-    return tf.strings.split(tf.strings.regex_replace(texts, token, r" \0 "))
+    return ragged.split(tf.strings.regex_replace(texts, token, r" \0 "))
 
 
 def form_of(word: str) -> str:
@@ -118,9 +118,21 @@ def is_punctuation(typed: tf.Tensor) -> tf.Tensor:
     return tf.strings.regex_full_match(typed, r"(\p{P}\p{M}*)+")
 
 
-@once_for_each_distinct
 def fold(typed: tf.Tensor) -> tf.Tensor:
     """Gives the same string to tokens that differ only in case, width or accent encoding."""
+    lowered = tf.strings.lower(typed)
+    others = tf.where(~tf.strings.regex_full_match(typed, "[[:ascii:]]*"))
+
+    def with_others() -> tf.Tensor:
+        folded = _fold_any_script(tf.gather_nd(typed, others))
+        return tf.tensor_scatter_nd_update(lowered, others, folded)
+
+    return tf.cond(tf.size(others) > 0, with_others, lambda: lowered)
+
+
+@tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+@once_for_each_distinct
+def _fold_any_script(typed: tf.Tensor) -> tf.Tensor:
     # TensorFlow has no op for case folding or normalization, so each character is looked up.
     code_points, replacements = (tf.constant(column) for column in _folding_table())
     characters = tf.strings.unicode_decode(typed, "UTF-8")

@@ -76,6 +76,8 @@ WORDS = Words(
     answer=STORIES,
     status=TEXTS,
 )
+NUMBERS = tf.RaggedTensorSpec([None, None], tf.int32)
+NUMBERED_WORDS = WORDS._replace(sentences=NUMBERS, headings=NUMBERS, story=WORDS.heads)
 
 
 def split_outline(
@@ -96,24 +98,35 @@ def split_words(
     answer: tf.Tensor | None,
     reading: Reading,
     given: Annotations | None = None,
+    measured: tuple[tf.RaggedTensor, tf.Tensor] | None = None,
 ) -> Words:
-    """Splits stories, given as sentences, and skips any sentence that has no word."""
-    keep_punctuation = reading.keep_punctuation
-    count, sentence_total = tf.size(question), tf.size(story.values)
-    if given is None and not keep_punctuation:  # One call for both is quicker.
-        found = tokenizer.words(tf.concat([story.values, question], 0))
-        question_words = tf.gather(found, sentence_total + tf.range(count))
-    else:
-        found = tokenizer.tokens(story.values, reading.convention)
-        question_words = tokenizer.words(question)
+    """Splits stories, given as sentences, and skips any sentence that has no word.
+
+    `measured` has each sentence's words and its size in bytes, if the caller knows them. Numbers
+    may then stand for the sentences, the headings and the words.
+    """
+    keep_punctuation, count = reading.keep_punctuation, tf.size(question)
+    question_words = tokenizer.words(question)
+    found, sentence_bytes = measured or (None, tf.strings.length(story.values))
     if given is not None:
         annotated, faults = annotate(story.values, given, keep_punctuation)
         found = annotated.words
+    elif found is None and keep_punctuation:
+        found = tokenizer.tokens(story.values, reading.convention)
+    elif found is None:
+        found = tokenizer.words(story.values)
 
-    has_words = story.with_values(found.row_lengths()[:sentence_total] > 0)
-    places = ragged.keep(story.with_values(tf.range(sentence_total)), has_words.values)
+    has_words = story.with_values(found.row_lengths() > 0)
+    places = ragged.keep(story.with_values(tf.range(tf.size(story.values))), has_words.values)
+
+    kept_and_end = tf.concat([places.values, [tf.size(story.values)]], 0)
 
     def of_kept_sentences(rows: tf.Tensor | tf.RaggedTensor) -> tf.RaggedTensor:
+        if isinstance(rows, tf.RaggedTensor):  # Only empty rows go, so no word has to move.
+            splits = tf.gather(rows.row_splits, kept_and_end)
+            return places.with_values(
+                tf.RaggedTensor.from_row_splits(rows.values, splits, validate=False)
+            )
         return places.with_values(tf.gather(rows, places.values))
 
     story_words = of_kept_sentences(found)
@@ -124,7 +137,7 @@ def split_words(
         answer_tokens = tokenizer.tokens(answer)
     sizes = [
         tf.math.unsorted_segment_sum(
-            tf.cast(tf.strings.length(story.values), tf.int64), ragged.owners(story), count
+            tf.cast(sentence_bytes, tf.int64), ragged.owners(story), count
         ),
         story_words.row_lengths(),
         longest_sentence(story_words),
