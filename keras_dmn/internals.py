@@ -117,6 +117,22 @@ def is_inside_xla() -> bool:
     return tf.__internal__.get_enclosing_xla_context() is not None
 
 
+def needs_scheduling(concrete: Any) -> bool:
+    """Whether a traced function has parts that only the default executor can safely run.
+
+    The single-threaded one refuses a loop that is marked for lowering. For a branch or a call, it
+    blocks its thread until another is free, and there may be none.
+    """
+    graph = concrete.graph.as_graph_def()
+    for node in [*graph.node, *(node for f in graph.library.function for node in f.node_def)]:
+        if node.op in ("While", "StatelessWhile"):
+            if getattr(node.attr.get("_lower_using_switch_merge"), "b", False):
+                return True
+        elif any(value.func.name or value.list.func for value in node.attr.values()):
+            return True
+    return False
+
+
 class ChosenDraws:
     """Stands before a KerasTuner oracle among a class's bases, and vets its random settings."""
 

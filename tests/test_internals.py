@@ -106,6 +106,23 @@ def test_an_oracles_random_settings_go_through_our_check():
     )
 
 
+def test_we_can_tell_what_the_single_threaded_executor_cannot_run():
+    def needs_scheduling(function, executor):
+        with tf.experimental.function_executor_type(executor):
+            traced = tf.function(function).get_concrete_function(tf.TensorSpec([], tf.int32))
+        return internals.needs_scheduling(traced)
+
+    def loop(n):
+        return tf.while_loop(lambda i: i < n, lambda i: [i + 1], [0])
+
+    advice = "TensorFlow marks its loops in another way. Have `needs_scheduling` look for that."
+    assert needs_scheduling(loop, ""), advice
+    assert not needs_scheduling(loop, "SINGLE_THREADED_EXECUTOR"), advice
+    assert needs_scheduling(
+        lambda n: tf.cond(n > 0, lambda: n, lambda: -n), "SINGLE_THREADED_EXECUTOR"
+    )
+
+
 def test_no_other_module_uses_a_private_name_of_those_libraries():
     classes = (keras.Model, keras.layers.RNN, keras.callbacks.Callback, keras_tuner.Oracle)
     names = {name for cls in classes for name in dir(cls) if re.fullmatch("_[a-z].*", name)}
