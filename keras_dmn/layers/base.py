@@ -44,6 +44,9 @@ class Projection(keras.layers.Dense):
         if len(inputs.shape) == 2:
             return super().call(inputs, training)
         outputs = super().call(ops.reshape(inputs, (-1, inputs.shape[-1])), training)
+        leading = list(inputs.shape[:-1])
+        if leading.count(None) == 1:  # A shape that is a constant takes no ops to work out.
+            return ops.reshape(outputs, (*(size or -1 for size in leading), self.units))
         return ops.reshape(outputs, (*ops.shape(inputs)[:-1], self.units))
 
 
