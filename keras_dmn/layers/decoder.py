@@ -103,16 +103,25 @@ class Decoder(ExplicitMaskLayer):
 
         def write(step: Any, previous: Any, answer: Any, confidence: Any, *carry: Any) -> Carry:
             logits, carry = self._continue(state, previous, carry)
-            log_probabilities = ops.log_softmax(self._allowed(logits, previous), -1)
+            logits = ops.squeeze(self._allowed(logits, previous), 1)
+            log_probability, best = ops.top_k(ops.log_softmax(logits, -1), 1)
             is_open = ops.equal(step, 0) | (previous > 0)
-            ids = self._to_ids(state, ops.cast(ops.argmax(log_probabilities, -1), "int32"))
-            ids = ops.reshape(ids, (-1, 1)) * ops.cast(is_open, "int32")
-            probability = ops.reshape(ops.exp(ops.max(log_probabilities, -1)), (-1, 1))
+            ids = self._to_ids(state, ops.cast(best, "int32")) * ops.cast(is_open, "int32")
             answer += ids * ops.one_hot(step, self.max_words, dtype="int32")
-            return step + 1, ids, answer, confidence * ops.where(is_open, probability, 1), *carry
+            confidence *= ops.where(is_open, ops.exp(log_probability), 1)
+            return step + 1, ids, answer, confidence, *carry
 
         answer = ops.tile(nothing, (1, self.max_words))
-        start = (ops.array(0, "int32"), nothing, answer, ops.ones_like(nothing, "float32"), *carry)
+        start: Carry = (
+            ops.array(0, "int32"),
+            nothing,
+            answer,
+            ops.ones_like(nothing, "float32"),
+            *carry,
+        )
+        # For one example, a loop's own cost counts, and most answers are a word and then the end.
+        for _ in range(min(self.max_words, 2) if nothing.shape[0] == 1 else 0):
+            start = write(*start)
         _, _, answer, confidence, *_ = ops.while_loop(is_unfinished, write, start)
         return answer, ops.squeeze(confidence, 1)
 

@@ -78,7 +78,8 @@ _ONE_BEFORE, _ONE_AFTER = [(0, 0), (1, 0)], [(0, 0), (0, 1)]
 
 def share(values: Any, senders: Any, matches: Matches) -> Any:
     """Gives each story word the sum of `values` over the same word's occurrences in `senders`."""
-    return take_rows(sum_rows(values, senders, ops.shape(matches["ids"])[1]), matches["story"])
+    size = ops.shape(matches["ids"])[1]
+    return _take(_flat_sums(values, senders, size), _flat_rows(matches["story"], size))
 
 
 def count_mentions(senders: Any, matches: Matches, dtype: str) -> Any:
@@ -89,17 +90,33 @@ def count_mentions(senders: Any, matches: Matches, dtype: str) -> Any:
 def take_rows(table: Any, rows: Any) -> Any:
     """Returns `table[b, rows[b, ...]]` for each example `b`."""
     flat = ops.reshape(table, (-1, *table.shape[2:]))
-    return ops.take(flat, _flat_rows(rows, ops.shape(table)[1]), axis=0)
+    return _take(flat, _flat_rows(rows, ops.shape(table)[1]))
 
 
 def sum_rows(values: Any, rows: Any, size: Any) -> Any:
     """Adds `values[b, ...]` into row `rows[b, ...]` of a table of `size` rows for each example."""
-    batch, trailing = ops.shape(rows)[0], values.shape[len(rows.shape) :]
+    table = _flat_sums(values, rows, size)
+    return ops.reshape(table, (ops.shape(rows)[0], size, *table.shape[1:]))
+
+
+def _flat_sums(values: Any, rows: Any, size: Any) -> Any:
+    values = ops.reshape(values, (-1, *values.shape[len(rows.shape) :]))
     flat_rows = ops.reshape(_flat_rows(rows, size), (-1,))
-    table = ops.segment_sum(ops.reshape(values, (-1, *trailing)), flat_rows, batch * size)
-    return ops.reshape(table, (batch, size, *trailing))
+    return ops.segment_sum(values, flat_rows, ops.shape(rows)[0] * size)
 
 
 def _flat_rows(rows: Any, size: Any) -> Any:
+    rows = ops.cast(rows, "int32")
+    if rows.shape[0] == 1:
+        return rows
     starts = ops.arange(ops.shape(rows)[0], dtype="int32") * size
-    return ops.cast(rows, "int32") + ops.reshape(starts, (-1,) + (1,) * (len(rows.shape) - 1))
+    return rows + ops.reshape(starts, (-1,) + (1,) * (len(rows.shape) - 1))
+
+
+def _take(table: Any, rows: Any) -> Any:
+    """No row is negative, and on TensorFlow `ops.take` spends five ops on those that might be."""
+    if keras.backend.backend() != "tensorflow":
+        return ops.take(table, rows, axis=0)
+    import tensorflow as tf
+
+    return tf.gather(table, rows)
