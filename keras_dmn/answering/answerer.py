@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from keras_dmn.answering.outputs import Outputs, describe, to_answers
-from keras_dmn.answering.pages import PAGE, Page, one_story, read_page
+from keras_dmn.answering.pages import PAGE, Page, read_page
 from keras_dmn.answers.kind import AnswerKind
 from keras_dmn.data.chunks import Chunk
 from keras_dmn.data.records import as_story, to_record
@@ -15,9 +15,11 @@ from keras_dmn.errors import DataError
 from keras_dmn.explain.answer import Answer
 from keras_dmn.preprocessing.batching import group_by_length
 from keras_dmn.preprocessing.encoder import Encoder
-from keras_dmn.text import index, ragged, splitting
+from keras_dmn.text import graphs, index, ragged, splitting
 from keras_dmn.text.prose import Outline
 from keras_dmn.text.words import EMPTY_STORY, TEXTS, WORDS, Words, split_outline
+
+_ONE_TEXT = tf.TensorSpec([1], tf.string)
 
 
 class Answerer:
@@ -29,15 +31,13 @@ class Answerer:
         split = splitting.RULES[reading.splitting]
 
         def listed(sentences: tf.Tensor) -> Outline:
-            return splitting.listed(one_story(sentences))
+            return splitting.listed(ragged.one_row(sentences))
 
-        def answer(outline: Outline, question: tf.Tensor) -> Outputs:
-            return self._answer(split_outline(outline, question, reading).without_refused())
-
+        for_one = _light_graph if encoder.is_light else _graph
         # Each is traced when it is first used, and then serves every size.
-        self.answer_text = _graph(lambda text, asked: answer(split(text), asked), TEXTS, TEXTS)
-        self.answer_sentences = _graph(
-            lambda rows, asked: answer(listed(rows), asked), TEXTS, TEXTS
+        self._answer_text = for_one(self.answer_text, _ONE_TEXT, _ONE_TEXT)
+        self._answer_sentences = for_one(
+            lambda rows, asked: self._answer_outline(listed(rows), asked), TEXTS, _ONE_TEXT
         )
         self.answer_rows = _graph(
             lambda words, rows: self._answer(words.take(rows)),
@@ -53,15 +53,25 @@ class Answerer:
         )
         self._ask = _graph(lambda page, asked: page.asked(asked, reading), PAGE, TEXTS)
         self._answer_indexed = _graph(self._answer, WORDS, index.KEYS)
+        self._answer_page = for_one(
+            lambda page, asked: self._answer(page.asked(asked, reading), page.keys), PAGE, _ONE_TEXT
+        )
 
     def answer(self, story: Any, question: Any) -> Answer:
         if not self.encoder.runs_in_graph:
             return self.answer_page(self.read(story, None), question)
         story, asked = as_story(story, self._reading.limits.bytes), self._question(question)
         is_text = isinstance(story, bytes)
-        in_one_call = self.answer_text if is_text else self.answer_sentences
+        in_one_call = self._answer_text if is_text else self._answer_sentences
         texts = tf.constant([story] if is_text else story, tf.string)
         return to_answers(in_one_call(texts, tf.constant([asked])), [asked])[0]
+
+    def answer_text(self, story: tf.Tensor, question: tf.Tensor) -> Outputs:
+        """Answers inside a graph. Each input is a vector of one string."""
+        return self._answer_outline(splitting.RULES[self._reading.splitting](story), question)
+
+    def _answer_outline(self, outline: Outline, question: tf.Tensor) -> Outputs:
+        return self._answer(split_outline(outline, question, self._reading).without_refused())
 
     def read(self, text: Any, before: Page | None) -> Page:
         """Does the work that needs no question, for a text that comes after the page `before`."""
@@ -82,6 +92,8 @@ class Answerer:
         if not page.sentence_count:
             raise DataError(EMPTY_STORY)
         asked = self._question(question)
+        if self.encoder.runs_in_graph:
+            return to_answers(self._answer_page(page, tf.constant([asked])), [asked])[0]
         words = self.encoder.completed(self._ask(page, tf.constant([asked])))
         return to_answers(self._answer_indexed(words, page.keys), [asked])[0]
 
@@ -101,14 +113,15 @@ class Answerer:
         return [answers[row] for row in range(len(chunk))]
 
     def answer_words(self, words: Words) -> Outputs:
-        """Returns a padded tensor for each of the SavedModel's outputs."""
-        outputs = self._answer(words)
-        del outputs["unknown_spellings"], outputs["unknown_owners"]
-        return outputs
+        """Answers inside a graph, with a padded tensor for each output."""
+        return self._answer(words)
 
     def _answer(self, words: Words, keys: tf.RaggedTensor | None = None) -> Outputs:
         encoded = self.encoder.encode(words, keys)
-        found = self.network({k: ragged.padded(encoded.inputs[k]) for k in self.network.input})
+        inputs = {name: ragged.padded(encoded.inputs[name]) for name in self.network.input}
+        for rows in inputs.values():  # Where it is known that there is one example, layers do less.
+            rows.set_shape(words.asked.shape + rows.shape[1:])
+        found = self.network(inputs)
         return describe(found, encoded, self._kind)
 
     def _question(self, question: Any) -> bytes:
@@ -126,3 +139,9 @@ def _graph(function: Any, *signature: Any) -> Any:
     if keras.backend.backend() != "tensorflow":
         return function
     return tf.function(function, input_signature=signature, autograph=False)
+
+
+def _light_graph(function: Any, *signature: Any) -> Any:
+    graph = _graph(function, *signature)
+    is_on_one_device = graph is not function and len(tf.config.list_logical_devices()) == 1
+    return graphs.InTurn(graph) if is_on_one_device else graph

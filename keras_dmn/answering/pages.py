@@ -9,7 +9,7 @@ import tensorflow as tf
 from keras_dmn.errors import DataError
 from keras_dmn.limits import StoryLimits
 from keras_dmn.preprocessing.encoder import Encoder
-from keras_dmn.text import index, splitting
+from keras_dmn.text import index, ragged, splitting
 from keras_dmn.text.annotations import NO_HEAD
 from keras_dmn.text.prose import Outline
 from keras_dmn.text.words import STORIES, TEXTS, Reading, Words, split_outline
@@ -60,16 +60,16 @@ class Page(NamedTuple):
 
     def asked(self, question: tf.Tensor, reading: Reading) -> Words:
         """Returns the story and one question as `split_outline` would, at the question's cost."""
-        stand_in = splitting.listed(one_story(tf.constant(["a"])))
+        stand_in = splitting.listed(ragged.one_row(tf.constant(["a"])))
         asked = split_outline(stand_in, question, reading).without_refused()
-        story = one_story(self.words)
+        story = ragged.one_row(self.words)
         return asked._replace(
-            sentences=one_story(self.typed),
-            headings=one_story(self.headings),
-            paragraphs=one_story(tf.cumsum(tf.cast(self.opens_paragraph, tf.int32))),
+            sentences=ragged.one_row(self.typed),
+            headings=ragged.one_row(self.headings),
+            paragraphs=ragged.one_row(tf.cumsum(tf.cast(self.opens_paragraph, tf.int32))),
             story=story,
             heads=story.with_flat_values(tf.fill(tf.shape(self.words.values), NO_HEAD)),
-            has_words=one_story(tf.ones_like(self.opens_paragraph)),
+            has_words=ragged.one_row(tf.ones_like(self.opens_paragraph)),
         )
 
 
@@ -97,8 +97,3 @@ def read_page(outline: Outline, encoder: Encoder) -> tuple[Page, tf.Tensor]:
         tf.constant(False),
     )
     return page, tf.where(tf.size(typed) > 0, words.status[0], "")
-
-
-def one_story(rows: tf.Tensor | tf.RaggedTensor) -> tf.RaggedTensor:
-    count = rows.nrows() if isinstance(rows, tf.RaggedTensor) else tf.size(rows, tf.int64)
-    return tf.RaggedTensor.from_row_splits(rows, tf.stack([0, count]), validate=False)

@@ -36,11 +36,13 @@ class Encoder:
         question: The question of an example that has none.
         request_inputs: The names of the SavedModel's inputs.
         runs_in_graph: Whether text needs nothing but TensorFlow ops on its way to the model.
+        is_light: Whether text takes only a few small ops, and no branch, on its way to the model.
         resources: The lookup tables that a SavedModel has to hold.
     """
 
     request_inputs: tuple[str, ...] = ("story", "question")
     runs_in_graph = True
+    is_light = False
     resources: object = ()
 
     def __init__(self, reading: Reading, max_sentences: int | None, question: str | None) -> None:

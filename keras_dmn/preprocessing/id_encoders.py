@@ -45,6 +45,7 @@ class IdEncoder(Encoder):
         super().__init__(reading, max_sentences, vocabulary.question)
         self._vocabulary = vocabulary
         self.resources = vocabulary.table
+        self.is_light = self.runs_in_graph and reading.splitting == "plain"
         columns = [COLUMNS[name] for name in ("supporting", "answerable")]
         self._numbered_rows = traced_after(
             EAGER_CHUNKS,
@@ -95,7 +96,7 @@ class IdEncoder(Encoder):
         starts = tf.unstack(tf.cumsum(sizes, exclusive=True))
         ends = [text.row_limits() + n for text, n in zip((story, *others), starts, strict=True)]
         unknown = tf.reshape(tf.where(ids < 0), [-1])
-        owners = tf.searchsorted(tf.concat(ends, 0), unknown, "right", tf.int64) % story.nrows()
+        owners = ragged.sorted_places(tf.concat(ends, 0), unknown + 1) % story.nrows()
         places = tf.gather(places, unknown)
         unknown_words = tf.gather(folded, places)
         keys = tf.strings.join([tf.as_string(owners), unknown_words], " ")

@@ -1,7 +1,9 @@
 """Writes SavedModel folders."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -11,8 +13,7 @@ from keras_dmn import files
 from keras_dmn.answering.answerer import Answerer
 from keras_dmn.errors import ModelError
 from keras_dmn.files import typed_path
-from keras_dmn.serving.signature import serve
-from keras_dmn.text.words import Words
+from keras_dmn.serving.signature import Outputs, serve, with_short_path
 
 _WARM_UP_FILE = "assets.extra/tf_serving_warmup_requests"
 _LARGEST_CONSTANT = 2**18  # A graph may have 2 GB in all, and is slow to load long before that.
@@ -52,10 +53,18 @@ def _is_empty_folder(path: Path) -> bool:
 
 
 def _write(answerer: Answerer, path: Path) -> None:
-    def answer_words(words: Words) -> dict[str, tf.Tensor]:
-        # As constants, small weights cost a request less than variables would.
-        with keras.StatelessScope([(w, tf.constant(value)) for w, value in weights]):
-            return answerer.answer_words(words)
+    def served(answer: Callable[..., Outputs]) -> Callable[..., Outputs]:
+        def with_constants(*inputs: Any) -> Outputs:
+            # As constants, small weights cost a request less than variables would.
+            with keras.StatelessScope([(w, tf.constant(value)) for w, value in weights]):
+                outputs = answer(*inputs)
+            del outputs["unknown_spellings"], outputs["unknown_owners"]  # Not by example.
+            return outputs
+
+        return with_constants
+
+    def serve_any(*texts: tf.Tensor) -> Outputs:
+        return serve(served(answerer.answer_words), encoder, dict(zip(names, texts, strict=True)))
 
     encoder, names = answerer.encoder, answerer.encoder.request_inputs
     is_small = {id(w): math.prod(w.shape) <= _LARGEST_CONSTANT for w in answerer.network.weights}
@@ -63,8 +72,10 @@ def _write(answerer: Answerer, path: Path) -> None:
     module = tf.Module()  # The model itself is not tracked, which leaves Keras's own graphs out.
     module.resources = encoder.resources
     module.weights = [w.value for w in answerer.network.weights if not is_small[id(w)]]
+    # A large model's time goes to its arithmetic, which a short path would not cut.
+    has_short_path = encoder.is_light and not module.weights
     module.serve = tf.function(
-        lambda *texts: serve(answer_words, encoder, dict(zip(names, texts, strict=True))),
+        with_short_path(served(answerer.answer_text), serve_any) if has_short_path else serve_any,
         input_signature=[tf.TensorSpec([None], tf.string, name) for name in names],
         autograph=False,
     )

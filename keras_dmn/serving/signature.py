@@ -1,5 +1,6 @@
 """The function that a server calls: strings in, and padded tensors out."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -7,13 +8,15 @@ import tensorflow as tf
 
 from keras_dmn.preprocessing.encoder import Encoder
 from keras_dmn.serving.requests import Request, read_request
-from keras_dmn.text.words import Words
+from keras_dmn.text import graphs
+from keras_dmn.text.words import TEXTS, Words
 
 Outputs = dict[str, tf.Tensor]
 
 # The most word places that are padded and read together, unless one story alone has more.
 _WORDS_AT_ONCE = 2**13
 _SLICES_SIDE_BY_SIDE = 4
+_SHORT_BYTES = 10_000
 # The outputs whose last axis has up to one entry for each fact.
 _PADDING = {"sentences": "", "tags": "", "attention": 0.0, "places": -1, "evidence": -1}
 _WHEN_REFUSED = _PADDING | {"answer": "", "answerable": False, "confidence": 0.0, "span": -1}
@@ -26,6 +29,40 @@ def serve(
     """Answers each example, or gives it a `status` and empty outputs."""
     request = read_request(inputs, encoder.reading)
     outputs = _in_slices(answer_words, request, encoder)
+    return {key: rows[: request.size] for key, rows in _finished(outputs).items()}
+
+
+def with_short_path(
+    answer_text: Callable[[tf.Tensor, tf.Tensor], Outputs],
+    serve_any: Callable[[tf.Tensor, tf.Tensor], Outputs],
+) -> Callable[[tf.Tensor, tf.Tensor], Outputs]:
+    """Spares a request for one short story all that it takes to handle a batch."""
+
+    def serve_one(*texts: tf.Tensor) -> Outputs:
+        with tf.device("/CPU:0"):
+            return _finished(answer_text(*(tf.ensure_shape(text, [1]) for text in texts)))
+
+    # Merged into the caller's graph, each would cost time even when the other is chosen.
+    apart = functools.partial(
+        tf.function, autograph=False, experimental_attributes={"_noinline": True}
+    )
+
+    short = graphs.InTurn(apart(serve_one, input_signature=[TEXTS, TEXTS]))
+
+    def either(story: tf.Tensor, question: tf.Tensor) -> Outputs:
+        texts = tf.concat([story, question], 0)
+        is_plain = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8") == texts
+        is_plain &= tf.strings.length(texts) <= _SHORT_BYTES
+        is_one = (tf.size(story) == 1) & (tf.size(question) == 1) & tf.reduce_all(is_plain)
+        return tf.cond(
+            is_one, lambda: short(story, question), lambda: apart(serve_any)(story, question)
+        )
+
+    return either
+
+
+def _finished(outputs: Outputs) -> Outputs:
+    """Empties the outputs of refused examples, and cuts off padding that no example needs."""
     is_accepted = outputs["status"] == ""
     for key in sorted(_WHEN_REFUSED.keys() & outputs.keys()):
         rows = tf.reshape(is_accepted, [-1] + [1] * (outputs[key].shape.rank - 1))
@@ -35,7 +72,7 @@ def serve(
     outputs |= {key: outputs[key][..., :width] for key in _PADDING.keys() & outputs.keys()}
     width = tf.reduce_max(tf.math.count_nonzero(outputs["evidence"] >= 0, 1))
     outputs["evidence"] = outputs["evidence"][:, : tf.maximum(width, 1)]
-    return {key: rows[: request.size] for key, rows in outputs.items()}
+    return outputs
 
 
 def _in_slices(

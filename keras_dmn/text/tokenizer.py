@@ -48,7 +48,6 @@ def once_for_each_distinct(function: Callable[[tf.Tensor], Any]) -> Callable[[tf
     return wrapper
 
 
-@tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
 def sentences(texts: tf.Tensor) -> tf.RaggedTensor:
     """Splits each text into its sentences, as typed."""
     for pattern, rewrite in _SENTENCE_ENDS.items():
@@ -120,17 +119,12 @@ def is_punctuation(typed: tf.Tensor) -> tf.Tensor:
 
 def fold(typed: tf.Tensor) -> tf.Tensor:
     """Gives the same string to tokens that differ only in case, width or accent encoding."""
-    lowered = tf.strings.lower(typed)
     others = tf.where(~tf.strings.regex_full_match(typed, "[[:ascii:]]*"))
-
-    def with_others() -> tf.Tensor:
-        folded = _fold_any_script(tf.gather_nd(typed, others))
-        return tf.tensor_scatter_nd_update(lowered, others, folded)
-
-    return tf.cond(tf.size(others) > 0, with_others, lambda: lowered)
+    fold_others = _traced_fold if tf.executing_eagerly() else _fold_any_script
+    folded = fold_others(tf.gather_nd(typed, others))
+    return tf.tensor_scatter_nd_update(tf.strings.lower(typed), others, folded)
 
 
-@tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
 @once_for_each_distinct
 def _fold_any_script(typed: tf.Tensor) -> tf.Tensor:
     # TensorFlow has no op for case folding or normalization, so each character is looked up.
@@ -145,6 +139,11 @@ def _fold_any_script(typed: tf.Tensor) -> tf.Tensor:
         tf.strings.unicode_encode(singly, "UTF-8"),
     )
     return tf.strings.unsorted_segment_join(folded, ragged.owners(characters), tf.size(typed))
+
+
+_traced_fold = tf.function(
+    _fold_any_script, input_signature=[tf.TensorSpec([None], tf.string)], autograph=False
+)
 
 
 @functools.cache

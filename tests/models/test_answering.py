@@ -87,7 +87,8 @@ def test_new_lengths_need_no_new_trace(trained):
         trained.answer(STORY * count, "Where " * count)
         trained.answer([STORY] * count, "Where " * count)
     answerer = trained.answerer()
-    graphs = [f for f in vars(answerer).values() if hasattr(f, "experimental_get_tracing_count")]
+    parts = [getattr(part, "function", part) for part in vars(answerer).values()]
+    graphs = [f for f in parts if hasattr(f, "experimental_get_tracing_count")]
     assert max(graph.experimental_get_tracing_count() for graph in graphs) == 1
 
 

@@ -83,12 +83,23 @@ def test_a_stored_window_can_be_overridden(eager):
         keras_dmn.load_model("babi-en", max_sentences=0)
 
 
+def test_one_example_takes_the_short_way_to_the_answer_that_a_batch_gives(preset):
+    story = "Zoë got the milk. Zoë took the apple. Zoë got the milk. Bo went to the garden."
+    examples = [{"story": story, "question": q} for q in ("What is Zoë carrying?", "Where is Bo?")]
+    for example, batched in zip(examples, preset.answer_all(examples), strict=True):
+        alone = preset.answer(**example)
+        assert (alone.text, alone.evidence) == (batched.text, batched.evidence)
+        assert alone.confidence == pytest.approx(batched.confidence, abs=1e-5)
+    assert preset.answerer()._answer_text._traced[1], "It has lost the single-threaded executor."
+
+
 def test_threads_share_one_answerer_so_a_cold_model_is_traced_once(preset, monkeypatch):
     model, make_encoder = preset.rebuilt(), type(preset).make_encoder
     monkeypatch.setattr(type(model), "make_encoder", lambda m: time.sleep(0.05) or make_encoder(m))
     with ThreadPoolExecutor(8) as pool:
         texts = set(pool.map(lambda _: model.answer("Ana ran.", "Who ran?").text, range(8)))
-    assert len(texts) == 1 and model.answerer().answer_text.experimental_get_tracing_count() == 1
+    assert len(texts) == 1
+    assert model.answerer()._answer_text.function.experimental_get_tracing_count() == 1
     model.max_sentences = 5
     with ThreadPoolExecutor(8) as pool:
         assert len(set(pool.map(lambda _: model.answerer(), range(8)))) == 1

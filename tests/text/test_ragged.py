@@ -16,5 +16,7 @@ def test_selections_agree_with_pythons(rows, count):
     assert ragged.owners(tensor).numpy().tolist() == [n for n, row in enumerate(rows) for _ in row]
     joined = ragged.side_by_side(tensor, kept).to_list()
     assert joined == [a + b for a, b in zip(rows, kept.to_list(), strict=True)]
+    nested = tf.RaggedTensor.from_row_splits(tensor, [0, 1, len(rows)])
+    assert ragged.merged(nested).to_list() == [rows[0], sum(rows[1:], [])]
     width = max(1, *map(len, rows))
     assert ragged.padded(tensor).numpy().tolist() == [(row + [0] * width)[:width] for row in rows]
