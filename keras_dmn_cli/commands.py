@@ -28,11 +28,15 @@ from keras_dmn.runs.evaluation import score_by_task
 from keras_dmn.runs.run_folder import RunFolder
 from keras_dmn.runs.run_settings import RunSettings
 from keras_dmn.runs.work_folder import WorkFolder
+from keras_dmn.text import graphs
 from keras_dmn.training import hardware
 from keras_dmn_cli import environment, progress
 from keras_dmn_cli.arguments import MODEL_OPTIONS
 from keras_dmn_cli.conversation import converse
 from keras_dmn_cli.printing import json_line, note, score_table, terminal_style, trial_table
+
+# Up to four answers about so much text in all take less time than tracing would.
+_UNTRACED_CHARACTERS = 2000
 
 
 def train(arguments: Namespace) -> Iterator[str]:
@@ -146,9 +150,7 @@ def ask(arguments: Namespace) -> Iterator[str]:
         raise keras_dmn.DataError("--plot draws one answer. Give one --question with it.")
     model = _load_model(arguments)
     if questions or (text and model.make_encoder().question):
-        answers: Iterator[keras_dmn.Answer] = map(
-            model.read(text or "").answer, questions or [None]
-        )
+        answers = _answers(model, text or "", questions or [None])
     elif arguments.story_file == "-":
         raise keras_dmn.DataError("standard input holds the story, so give --question.")
     else:
@@ -161,6 +163,14 @@ def ask(arguments: Namespace) -> Iterator[str]:
             yield from answer_lines(answer, *terminal_style(), arguments.unfold)
         if plot:
             answer.plot(plot)
+
+
+def _answers(
+    model: keras_dmn.MemoryNetwork, text: str, questions: list[str | None]
+) -> Iterator[keras_dmn.Answer]:
+    is_little = len(questions) * max(len(text), _UNTRACED_CHARACTERS / 4) <= _UNTRACED_CHARACTERS
+    with graphs.untraced() if is_little else contextlib.nullcontext():
+        yield from map(model.read(text).answer, questions)
 
 
 def _story_text(arguments: Namespace) -> str | None:

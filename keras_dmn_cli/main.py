@@ -2,6 +2,8 @@
 
 import argparse
 import contextlib
+import gc
+import importlib
 import logging
 import os
 import sys
@@ -18,10 +20,19 @@ def main() -> int:
     arguments = build_parser().parse_args()
     environment.prepare()
     try:
+        _import_commands()
         return run(arguments)
     except KeyboardInterrupt:
         print("keras-dmn: interrupted.", file=sys.stderr)
         return _INTERRUPTED
+
+
+def _import_commands() -> None:
+    """TensorFlow's modules are never garbage, and searching them for some takes seconds."""
+    gc.disable()
+    importlib.import_module("keras_dmn_cli.commands")
+    gc.freeze()
+    gc.enable()
 
 
 def run(arguments: argparse.Namespace) -> int:
