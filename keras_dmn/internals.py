@@ -117,6 +117,35 @@ def is_inside_xla() -> bool:
     return tf.__internal__.get_enclosing_xla_context() is not None
 
 
+def simplified(function: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
+    """Returns `function` without its unused and repeated ops, to be called inside another graph.
+
+    Those are over half of a trace, and each takes memory in whatever loads a SavedModel.
+    """
+    import tensorflow as tf
+    from tensorflow.python.grappler import tf_optimizer
+
+    traced = tf.function(function, autograph=False).get_concrete_function(*signature)
+    ends = [tensor.name for tensor in (*traced.inputs, *traced.outputs)]
+    whole = tf.compat.v1.MetaGraphDef(graph_def=traced.graph.as_graph_def())
+    whole.collection_def["train_op"].node_list.value.extend(ends)
+    config = tf.compat.v1.ConfigProto()
+    # None of these assumes a device.
+    config.graph_options.rewrite_options.optimizers.extend(
+        ["pruning", "constfold", "common_subgraph_elimination", "dependency"]
+    )
+    graph = tf_optimizer.OptimizeGraph(config, whole)
+
+    def call(*inputs: Any) -> Any:
+        given = dict(zip(ends, map(tf.identity, (*inputs, *traced.captured_inputs)), strict=False))
+        outputs = tf.graph_util.import_graph_def(graph, given, ends[len(given) :])
+        for output, original in zip(outputs, traced.outputs, strict=True):
+            output.set_shape(original.shape)
+        return tf.nest.pack_sequence_as(traced.structured_outputs, outputs)
+
+    return call
+
+
 def needs_scheduling(concrete: Any) -> bool:
     """Whether a traced function has parts that only the default executor can safely run.
 

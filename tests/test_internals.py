@@ -123,6 +123,20 @@ def test_we_can_tell_what_the_single_threaded_executor_cannot_run():
     )
 
 
+def test_grappler_still_simplifies_a_function_that_captures_a_table():
+    table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a"], [3]), 0)
+    words = tf.TensorSpec([None], tf.string)
+
+    def twice(word):
+        return {"sum": tf.square(ids := table.lookup(word)) + tf.square(ids)}
+
+    traced = tf.function(lambda word: internals.simplified(twice, words)(word), autograph=False)
+    concrete = traced.get_concrete_function(words)
+    advice = "Grappler has changed. `simplified` only saves memory, so it may return `function`."
+    assert concrete(tf.constant(["a", "b"]))["sum"].numpy().tolist() == [18, 0], advice
+    assert [op.type for op in concrete.graph.get_operations()].count("Square") == 1, advice
+
+
 def test_no_other_module_uses_a_private_name_of_those_libraries():
     classes = (keras.Model, keras.layers.RNN, keras.callbacks.Callback, keras_tuner.Oracle)
     names = {name for cls in classes for name in dir(cls) if re.fullmatch("_[a-z].*", name)}
