@@ -132,7 +132,7 @@ ROWS = {row.__name__: row for row in (answer, export, ask, file)}
 
 
 def a_request():
-    """Returns a story of 20 sentences and its question, as `answer_speed.py` has them."""
+    """Returns a story of 20 sentences in the manner of bAbI's task 2, and its question."""
     rng = random.Random(0)
     people, places = ["Mary", "John", "Sandra"], ["garden", "office", "kitchen", "hallway"]
     moves = [f"{rng.choice(people)} went to the {rng.choice(places)}." for _ in range(19)]

@@ -1,11 +1,11 @@
 """The function that a server calls: strings in, and padded tensors out."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
+from keras_dmn import internals
 from keras_dmn.preprocessing.encoder import Encoder
 from keras_dmn.serving.requests import Request, read_request
 from keras_dmn.text import graphs
@@ -43,11 +43,15 @@ def with_short_path(
             return _finished(answer_text(*(tf.ensure_shape(text, [1]) for text in texts)))
 
     # Merged into the caller's graph, each would cost time even when the other is chosen.
-    apart = functools.partial(
-        tf.function, autograph=False, experimental_attributes={"_noinline": True}
-    )
+    def apart(function: Callable[..., Outputs]) -> Any:
+        return tf.function(
+            lambda *texts: internals.simplified(function, TEXTS, TEXTS)(*texts),
+            input_signature=[TEXTS, TEXTS],
+            autograph=False,
+            experimental_attributes={"_noinline": True},
+        )
 
-    short = graphs.InTurn(apart(serve_one, input_signature=[TEXTS, TEXTS]))
+    short = graphs.InTurn(apart(serve_one))
 
     def either(story: tf.Tensor, question: tf.Tensor) -> Outputs:
         texts = tf.concat([story, question], 0)

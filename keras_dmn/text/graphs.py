@@ -24,7 +24,7 @@ def traced_after(calls: int, function: Callable[..., Any], *signature: Any) -> C
 
 
 class InTurn:
-    """Runs a `tf.function` one op after another. It needs an input signature, and just one device.
+    """Runs a `tf.function` one op after another. It needs an input signature and one device.
 
     One story's ops are so small that scheduling them takes longer than running them.
     """
