@@ -13,8 +13,8 @@ class DistinctSentences(ExplicitMaskLayer):
 
         story[b, i] = distinct[0, places[b, i]]
 
-    Where shapes have to be fixed, as on JAX or under XLA, the repeats stay in the list. The layer
-    has no weights.
+    Where shapes have to be fixed, as on JAX or under XLA, the repeats stay in the list. They also
+    do in a batch that is known to have one story. The layer has no weights.
 
     Call arguments:
         story: Ids of shape `(batch, sentences, words)`.
