@@ -13,8 +13,8 @@ class DistinctSentences(ExplicitMaskLayer):
 
         story[b, i] = distinct[0, places[b, i]]
 
-    Where shapes have to be fixed, as on JAX or under XLA, the repeats stay in the list. The layer
-    has no weights.
+    Where shapes have to be fixed, as on JAX or under XLA, the repeats stay in the list. They also
+    do in a batch that is known to have one story. The layer has no weights.
 
     Call arguments:
         story: Ids of shape `(batch, sentences, words)`.
@@ -40,6 +40,10 @@ class DistinctSentences(ExplicitMaskLayer):
 
     def call(self, story: Any) -> tuple[Any, Any]:
         batch, sentences, width = ops.shape(story)
+        if story.shape[0] == 1:  # Finding one story's repeats takes longer than reading them.
+            return ops.convert_to_tensor(story), ops.expand_dims(
+                ops.arange(sentences, dtype="int32"), 0
+            )
         rows = ops.reshape(story, (-1, width))
         chosen, places = distinct_rows(rows)
         distinct = ops.expand_dims(ops.take(rows, chosen, axis=0), 0)
