@@ -227,7 +227,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=5, help="of a command; default: %(default)s")
     parser.add_argument("--scratch", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    runpy.run_path(str(ENVIRONMENT))["tune_for_small_models"]()
+    runpy.run_path(str(ENVIRONMENT))["tune_process"]()
     if arguments.scratch:  # This process is one side of one row.
         print(json.dumps(ROWS[arguments.rows[0]](arguments)))
         return

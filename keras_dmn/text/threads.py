@@ -17,7 +17,8 @@ _MOST_THREADS = 40
 _NEIGHBOURS = [-1, 1, 2]  # Where a pronoun may stand for a lead's words, or the other way round.
 _LIKELY_THREADS = 80  # So many are counted exactly, to find the rarest.
 # A commoner word says too little to be worth its time, unless its sentence has few rarer ones.
-_MOST_MENTIONS, _MOST_SHARE, _ALWAYS_FOLLOWED = 5000, 1 / 20, 3
+_MOST_MENTIONS, _MOST_SHARE, _ALWAYS_FOLLOWED = 2000, 1 / 20, 3
+_ORDINARY_WORDS = 32
 _ANY_WORD = -1
 _LEAST_LIFT = 2  # How much likelier than chance two words must be in a row to count as a name.
 FIRST_KEY = 256  # Each row of the index ends with a lower key: how much it reads like an event.
@@ -94,8 +95,11 @@ def shortlist(keys: tf.RaggedTensor, key_count: int, asked: tf.Tensor, size: int
         (tf.round(is_event), 0.12, 0.5),  # These tie, so the latest are taken.
         (indirect.near_events, 0.12, 0.01),  # The room that the others have left.
     ]
+    # A long sentence has more words to match by chance, and it pads all the others.
+    brevity = tf.minimum(_ORDINARY_WORDS / tf.cast(keys.row_lengths(), tf.float32), 1) ** 2
     is_chosen = tf.zeros([count], tf.bool)
     for scores, share, least in rankings:
+        scores *= brevity
         room = size - tf.math.count_nonzero(is_chosen, dtype=tf.int32)
         left = tf.where(is_chosen, 0.0, scores)
         best = index.best(left, tf.minimum(max(int(share * size), 1), room))
@@ -168,8 +172,8 @@ def _follow(
     is_chance = (threads.second != _ANY_WORD) & (sizes * count < lift * first * second)
     strengths = tf.where(is_chance, 0.0, strength(threads, sizes))
     kept = tf.where(tf.gather(tf.argsort(tf.argsort(-strengths)) < _MOST_THREADS, thread))[:, 0]
-    thread, hits = tf.gather(thread, kept), tf.gather(hits, tf.gather(hit, kept))
-    sentences = tf.searchsorted(keys.row_limits(), hits, "right")
+    thread, hit = tf.gather(thread, kept), tf.gather(hit, kept)
+    sentences = tf.gather(tf.searchsorted(keys.row_limits(), hits, "right"), hit)
     is_before = tf.cast(sentences <= tf.gather(threads.anchor, thread), tf.float32)
 
     def by_sentence(scores: tf.Tensor) -> tf.Tensor:
