@@ -44,7 +44,6 @@ OUTLIERS = {
     "A story of 4,000 words": lambda: {"story": [text(8) for _ in range(500)]},
     "10,000 sentences": lambda: {"story": [text(4) for _ in range(limits.MAX_STORY_SENTENCES)]},
 }
-TOO_SLOW = {("DMN, word facts", "10,000 sentences")}  # It had not ended after 5 minutes.
 
 
 def measure(name):
@@ -59,10 +58,7 @@ def measure(name):
     rows = [ordinary() for _ in range(ROWS - 1)]
     model.fit(rows, batch_size=ROWS, verbose=0)
     figures = []
-    for case, outlier in OUTLIERS.items():
-        if (name, case) in TOO_SLOW:
-            figures.append("not run")
-            continue
+    for outlier in OUTLIERS.values():
         examples, start = [*rows, ordinary() | outlier()], time.process_time()
         model.fit(examples, batch_size=ROWS, verbose=0)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20

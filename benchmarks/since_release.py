@@ -128,7 +128,45 @@ def file(arguments):
     raise SystemExit("Training did not start.")
 
 
-ROWS = {row.__name__: row for row in (answer, export, ask, file)}
+def training(arguments):
+    import keras
+
+    import keras_dmn
+
+    train, validation = (keras_dmn.load("babi/en-10k_qa2", s) for s in ("train", "validation"))
+    model, steps, epochs = keras_dmn.DMNPlus(keras_dmn.Preprocessor.from_data(train)), [], []
+    clocks = [Clock()]
+    watch = keras.callbacks.LambdaCallback(
+        on_train_batch_end=lambda batch, logs: steps or steps.append(clocks[0].cost()),
+        on_epoch_begin=lambda epoch, logs: clocks.append(Clock()),
+        on_epoch_end=lambda epoch, logs: epochs.append(clocks[-1].cost()),
+    )
+    model.fit(train, validation_data=validation, epochs=6, callbacks=[watch], verbose=0)
+    return {
+        "A warm epoch of DMN+ on task 2": median(epochs[1:]),
+        "From its `fit` to the first step's end": steps[0],
+    }
+
+
+def all_tasks(arguments):
+    import keras
+
+    import keras_dmn
+
+    def stop_if_reached(epoch, logs):
+        model.stop_training = logs["val_accuracy"] > 0.995
+
+    train, validation = (keras_dmn.load("babi/en-10k_all", s) for s in ("train", "validation"))
+    keras.utils.set_random_seed(0)
+    clock, watch = Clock(), keras.callbacks.LambdaCallback(on_epoch_end=stop_if_reached)
+    model = keras_dmn.LinkedDMN(keras_dmn.Preprocessor.from_data(train))
+    model.fit(train, validation_data=validation, epochs=None, callbacks=[watch], verbose=0)
+    if not model.stop_training:
+        raise SystemExit("The error did not fall under 0.5%.")
+    return {"LinkedDMN on all 20 tasks, to a validation error under 0.5%": clock.cost()}
+
+
+ROWS = {row.__name__: row for row in (training, all_tasks, answer, export, ask, file)}
 
 
 def a_request():

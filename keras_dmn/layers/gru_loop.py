@@ -23,7 +23,7 @@ def gru_loop(inputs: Any, gates: Any, kernel: Any, reverse: bool, all_states: bo
         return _tensorflow_loop(start, reverse, all_states)(inputs, gates, kernel)
 
     def advance(state: Any, step: Any) -> tuple[Any, Any]:
-        return (gru_step(*step, state, kernel)[0],) * 2
+        return (gru_step(step[0], step[1], state, kernel)[0],) * 2
 
     return ops.scan(advance, start, (inputs, gates), reverse=reverse)[all_states]
 
