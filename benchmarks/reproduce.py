@@ -38,26 +38,24 @@ class Row(NamedTuple):
 
 
 MODERN, SUMMED = {"recipe": "modern"}, {"episode": "weighted_sum", "update": "gru"}
-STEP_TASKS = [2, 3, 17]
+PAPER, SUPERVISED = {"patience": 20}, {"supervise_gates": True, "units": 32}
+STEP_TASKS, DEPTH_TASKS = [2, 3, 17], [3, 16]
 ROWS = {
-    "dmn-plus": Row("dmn-plus", {}, tries=10, run={"patience": 20}),
+    "dmn": Row("dmn", SUPERVISED, 10, folder="en", published=DMN, run={"epochs": 40}),
+    "dmn-swapped": Row("dmn", SUPERVISED | {"swap_names": True}, 10, folder="en", published=DMN),
+    "dmn-plus": Row("dmn-plus", {}, 10, run=PAPER),
     "dmn-plus-modern": Row("dmn-plus", MODERN),
+    "tree-dmn": Row("tree-dmn", {}, 10, run=PAPER),
+    "tree-dmn-depth-1": Row("tree-dmn", {"max_tree_depth": 1}, 10, DEPTH_TASKS, run=PAPER),
     "tree-dmn-modern": Row("tree-dmn", MODERN),
-    "tree-dmn-depth-1": Row("tree-dmn", MODERN | {"max_tree_depth": 1}, tasks=[3, 16]),
-    "tree-dmn-depth-2": Row("tree-dmn", MODERN | {"max_tree_depth": 2}, tasks=[3, 16]),
+    "tree-dmn-modern-depth-1": Row("tree-dmn", MODERN | {"max_tree_depth": 1}, 3, DEPTH_TASKS),
+    "tree-dmn-modern-depth-2": Row("tree-dmn", MODERN | {"max_tree_depth": 2}, 3, DEPTH_TASKS),
     # The paper's steps from DMN to DMN+.
     "step-dmn": Row(
         "dmn-plus", MODERN | SUMMED | {"sentence_encoder": "gru", "fusion": None}, 1, STEP_TASKS
     ),
     "step-dmn2": Row("dmn-plus", MODERN | SUMMED, 1, STEP_TASKS),
     "step-dmn3": Row("dmn-plus", MODERN | {"update": "gru"}, 1, STEP_TASKS),
-    "dmn": Row(
-        "dmn",
-        {"supervise_gates": True, "units": 32, "swap_names": True},
-        tries=10,
-        folder="en",
-        published=DMN,
-    ),
 }
 CLOSE_ENOUGH, TASK_3_WINDOW = 0.5, 130
 # DMN+'s paper gives no L2 strength, and no one value suits every task.
@@ -77,7 +75,7 @@ def run_try(row, task, seed, l2, path):
 
     model, options = ROWS[row][:2]
     data = f"babi/{ROWS[row].folder}_qa{task}"
-    if row == "dmn-plus":
+    if ROWS[row].run is PAPER:
         options = options | {"l2": l2}
     if model != "dmn" and task == 3:
         options = options | {"max_sentences": TASK_3_WINDOW}

@@ -54,6 +54,7 @@ def test_fit_takes_tfds_load_and_reports_each_task(write, tmp_path, monkeypatch)
     tasks = [f"val_accuracy/qa{n}" for n in range(1, 21)]
     assert set(history) == {
         "loss",
+        "penalty",
         "accuracy",
         "top",
         "val_loss",
