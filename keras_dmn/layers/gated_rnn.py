@@ -29,9 +29,16 @@ class GatedRNN(keras.layers.Layer):
         self.cell.build(None)
         self.built = True
 
-    def call(self, inputs: Any, gates: Any, reverse: bool = False, all_states: bool = False) -> Any:
+    def call(
+        self,
+        inputs: Any,
+        gates: Any,
+        reverse: bool = False,
+        all_states: bool = False,
+        training: bool | None = None,
+    ) -> Any:
         kernel = ops.cast(self.cell.recurrent_kernel, inputs.dtype)
-        return gru_loop(inputs, gates, kernel, reverse, all_states)
+        return gru_loop(inputs, gates, kernel, reverse, all_states, bool(training))
 
 
 class _ProjectedCell(AttentionGRUCell):

@@ -323,7 +323,7 @@ class MemoryNetwork(internals.Model):
         from keras_dmn.training.swapping import SwapNames
 
         if self.recipe.swaps_names:
-            return [SwapNames.of(pools)]
+            return [SwapNames.of(pools, self.decoder.vocabulary_size)]
         if not self.recipe.disguises_words:
             return []
         return [Disguise.of(pools, self._require_preprocessor().vocabulary_size)]
@@ -575,6 +575,8 @@ class MemoryNetwork(internals.Model):
         preprocessor, old_ids = growing.merged(
             self._require_preprocessor(), examples, max_vocabulary
         )
+        if not self.recipe_for(now | changes).has_penalty:
+            changes.setdefault("l2", 0)
         changes |= self.answer_kind.needs_for(preprocessor.max_answer_words)
         model = self.rebuilt(preprocessor=preprocessor, **changes)
         growing.carry_over(self, model, old_ids)
@@ -603,23 +605,26 @@ class MemoryNetwork(internals.Model):
         Its inputs are `story` and `question`, with one string for each example. A model that reads
         trees takes `words` and `heads` in place of `story`. Its outputs have the keys of
         `Answer.to_dict`, and also `sentence_count` and `status`. It always computes in float32.
+        A model that takes only ids is served with the inputs and outputs of its `predict`.
 
         Args:
             filepath: The folder to write. It appears whole or not at all.
-            *args: The other arguments of `keras.Model.export`. Another `format`, and a model that
-                takes only ids, are left to Keras.
+            *args: The other arguments of `keras.Model.export`. Another `format` is left to Keras.
             **kwargs: The same, by name.
 
         Raises:
             ModelError: If `filepath` is taken by anything but an empty folder or a SavedModel.
         """
         export_format = args[0] if args else kwargs.get("format", "tf_saved_model")
-        if not self.takes_text or export_format != "tf_saved_model":
+        if export_format != "tf_saved_model":
             super().export(filepath, *args, **kwargs)
             return
-        from keras_dmn.serving.export import export
+        from keras_dmn.serving.export import export, export_ids
 
-        export(self._in_float32().answerer(), Path(filepath))
+        if self.takes_text:
+            export(self._in_float32().answerer(), Path(filepath))
+        else:
+            export_ids(self._in_float32(), Path(filepath))
 
     def _in_float32(self) -> Self:
         if self.compute_dtype == "float32":

@@ -75,4 +75,5 @@ def _saved_curves(path: FilePath) -> dict[str, list[float]]:
             f"{path} has no finished epoch of a run. Name a folder that train wrote, or a trial's "
             "folder inside a search."
         )
-    return {key: [epoch[key] for epoch in epochs] for key in epochs[-1]}
+    keys = [key for key in epochs[-1] if all(key in epoch for epoch in epochs)]
+    return {key: [epoch[key] for epoch in epochs] for key in keys}

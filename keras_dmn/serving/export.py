@@ -48,6 +48,19 @@ def export_next_version(answerer: Answerer, folder: Path) -> Path:
                     raise
 
 
+def export_ids(model: keras.Model, path: Path) -> None:
+    """Keras's own export fails on the decoder's `state`, which no signature can hold."""
+    specs = {name: tf.TensorSpec(x.shape, x.dtype, name) for name, x in model.input.items()}
+    archive = keras.export.ExportArchive()
+    archive.track(model)
+    archive.add_endpoint("serve", lambda batch: _without_state(model(batch)), [specs])
+    archive.write_out(str(path), verbose=False)
+
+
+def _without_state(outputs: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in outputs.items() if name != "state"}
+
+
 def _is_empty_folder(path: Path) -> bool:
     return path.is_dir() and not any(path.iterdir())
 

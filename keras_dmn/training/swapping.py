@@ -26,10 +26,15 @@ class SwapNames:
         self.groups = groups
 
     @classmethod
-    def of(cls, pools: Pools) -> Self:
+    def of(cls, pools: Pools, answer_ids: int) -> Self:
+        """A name that the model can answer with, below `answer_ids`, only becomes another such."""
         examples = pools[0]
         assert isinstance(examples, IdExamples)
-        return cls({task: find_groups(sample) for task, sample in samples(examples)})
+        groups = {}
+        for task, sample in samples(examples):
+            parts = (np.split(g, [np.sum(g < answer_ids)]) for g in find_groups(sample))
+            groups[task] = [names for pair in parts for names in pair if len(names) > 1]
+        return cls(groups)
 
     def __call__(self, batch: Batch, rng: np.random.Generator) -> Batch:
         texts = [batch[name].reshape(len(batch[name]), -1).copy() for name in _TEXTS]

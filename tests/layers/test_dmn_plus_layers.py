@@ -162,11 +162,13 @@ def test_a_memory_says_when_it_has_no_such_cell(options, backward):
         layer.episode_cell(backward)
 
 
-@pytest.mark.parametrize("blocks", [2, 3])
+@pytest.mark.parametrize(("blocks", "training"), [(2, True), (3, True), (3, False)])
 @pytest.mark.parametrize(("reverse", "all_states"), [(False, False), (False, True), (True, True)])
-def test_the_written_out_gradient_matches_finite_differences(rng, blocks, reverse, all_states):
+def test_the_written_out_gradient_matches_finite_differences(
+    rng, blocks, reverse, all_states, training
+):
     def loop(*arguments):
-        return gru_loop(*arguments, reverse, all_states)
+        return gru_loop(*arguments, reverse, all_states, training)
 
     shapes = [(3, 2, blocks * 2), (3, 2, 1), (2, blocks * 2)]
     arguments = [tf.constant(rng.normal(size=shape)) for shape in shapes]
@@ -231,3 +233,22 @@ def test_scoring_covers_the_end_and_marks_words_that_cannot_be_written(rng):
     targets, _, weights = map(np.asarray, layer.score(state, answers))
     assert targets.tolist() == [[1, 0], [1, 2], [1, -1], [1, -1], [0, 0]]
     assert weights.tolist() == [[1, 1], [1, 1], [1, 0], [1, 0], [0, 0]]
+
+
+def test_a_stock_model_with_these_loops_has_a_traced_gradient_and_can_be_exported(rng, tmp_path):
+    sentences = keras.Input((None, UNITS))
+    facts = layers.InputFusion(UNITS)(sentences)
+    model = keras.Model(sentences, layers.EpisodicMemory(UNITS, 1)(facts, facts[:, 0])[0])
+    story = tf.constant(rng.normal(size=(2, 3, UNITS)), tf.float32)
+
+    def gradient(training):
+        @tf.function(input_signature=[tf.TensorSpec([None, None, UNITS])])
+        def traced(story):
+            return tf.gradients(model(story, training=training), story)[0]
+
+        return traced(story)
+
+    assert_allclose(gradient(True), gradient(False), atol=1e-5)
+    model.export(tmp_path, verbose=False)
+    served = tf.saved_model.load(tmp_path)
+    assert_allclose(served.serve(story), model(story), atol=1e-5)

@@ -180,3 +180,14 @@ def test_a_mixed_precision_model_exports_in_float32(preprocessor, tmp_path):
     loaded = keras_dmn.load_model(tmp_path / "model.keras")
     assert loaded.compute_dtype == "float32"
     assert_allclose(outputs["confidence"], [loaded.answer(STORY, QUESTION).confidence], 1e-6)
+
+
+def test_a_model_of_ids_is_served_with_what_predict_gives(tmp_path):
+    model = keras_dmn.DMNPlus(vocabulary_size=6, units=4, passes=1)
+    batch = {"story": tf.constant([[[1, 2], [3, 0]]]), "question": tf.constant([[4, 1]])}
+    model.export(tmp_path / "1")
+    served = tf.saved_model.load(tmp_path / "1").signatures["serving_default"](**batch)
+    expected = model.predict(batch, verbose=0)
+    assert served.keys() == expected.keys()
+    for name, values in expected.items():
+        assert served[name].numpy() == pytest.approx(values, abs=1e-5)

@@ -37,6 +37,7 @@ def test_a_run_does_too_unless_told_not_to(write, tmp_path, perfect_epochs, epoc
     )
     train(settings, folder := RunFolder(tmp_path / "run"))
     assert len(folder.steps) == epochs and folder.is_finished()
+    assert len(keras_dmn.plot_history(folder.path).axes[0].lines[0].get_xdata()) == epochs
 
 
 def test_work_that_the_first_release_began_keeps_its_defaults(tmp_path):

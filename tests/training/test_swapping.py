@@ -72,3 +72,20 @@ def test_the_modern_recipe_is_saved_and_has_no_penalty(model_class, tmp_path):
         model.rebuilt(l2=0.01)
     with pytest.raises(ValueError, match="`recipe` must be one of"):
         model.rebuilt(recipe="newest")
+
+
+def test_an_answer_never_becomes_a_name_that_the_model_cannot_say():
+    def rarely_asked(rng):
+        example = moves(rng)
+        person = example["story"][-1].split()[0]
+        if person in PEOPLE[:2] and rng.random() < 0.5:
+            return example | {"question": "Who moved last?", "answer": person}
+        return example
+
+    model, _, (swap,) = prepared(rarely_asked, recipe="modern")
+    assert groups(model, swap) == set(map(frozenset, (PEOPLE[:2], PEOPLE[2:], PLACES)))
+
+
+def test_a_model_with_a_penalty_of_its_own_can_go_on_with_the_modern_recipe():
+    model, _, _ = prepared(moves, l2=1e-5)
+    assert not model.grown([moves(random.Random(0))], recipe="modern").losses
