@@ -80,17 +80,21 @@ def babi_row(model, part):
 
 
 def logs_row(model, part):
-    """100,000 events about 1,000 things, whose names and places training has not had."""
+    """100,000 events about 1,000 things, whose names and places training has not had.
+
+    Nor has it had some of the phrasings. The last log has only what training drew from.
+    """
     result = {}
-    for style in ("people", "parcels"):
+    for name in ("people", "parcels", "people, in known words"):
+        style, held_out = name.partition(",")[0], "," not in name
         seed = 7 + (part == "test")
-        log, examples = event_world.log(100_000, 1000, 500, seed, held_out=True, style=style)
+        log, examples = event_world.log(100_000, 1000, 500, seed, held_out, style=style)
         story = model.read("\n".join(log))
         answers = [story.answer(example["question"]) for example in examples]
-        result[style] = scores(examples, answers)
+        result[name] = scores(examples, answers)
         is_long = [e["task"] == "log-where" and len(e["answer"].split()) == 3 for e in examples]
         hits = np.array(list(map(is_right, answers, examples)))[is_long]
-        result[style]["places_of_three_words"] = [len(hits), percent(hits) if len(hits) else None]
+        result[name]["places_of_three_words"] = [len(hits), percent(hits) if len(hits) else None]
     return result
 
 

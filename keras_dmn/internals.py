@@ -23,6 +23,7 @@ class Model(keras.Model):
 
     train_function: Any
     test_function: Any
+    run_eagerly: bool
 
     def _run_through_graph(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         if kwargs.keys() != {"operation_fn", "call_fn"}:  # Only `clone_model` gives both.
@@ -42,22 +43,26 @@ class Model(keras.Model):
             if not self.optimizer.built:  # A step that makes variables is traced twice.
                 with _scope(self):
                     self.optimizer.build(self.trainable_variables)
-            super().make_train_function(force)
-            self.train_function = self._traced_once(self.train_function)
+            self.train_function = self._traced_once(super().make_train_function, "train_function")
 
     def make_test_function(self, force: bool = False) -> None:
         if force or self.test_function is None:
-            super().make_test_function(force)
-            self.test_function = self._traced_once(self.test_function)
+            self.test_function = self._traced_once(super().make_test_function, "test_function")
 
-    def _traced_once(self, step: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def _traced_once(self, make: Callable[[bool], Any], name: str) -> Callable[[Any], Any]:
         """Traces Keras's own step for the dataset's shapes, and not for several batches' own."""
+        make(True)
+        step = inner = getattr(self, name)
         is_traced = keras.backend.backend() == "tensorflow" and not self.run_eagerly
         if not is_traced or self.steps_per_execution > 1:
             return step
         import tensorflow as tf
 
-        on_dataset = tf.function(lambda batches: step(iter([next(batches)])), autograph=False)
+        if not self.jit_compile:  # A graph within a graph takes longer to set up.
+            self.run_eagerly = True
+            make(True)
+            inner, self.run_eagerly = getattr(self, name), False
+        on_dataset = tf.function(lambda batches: inner(iter([next(batches)])), autograph=False)
         datasets = (tf.data.Iterator, tf.distribute.DistributedIterator)
         return lambda batches: (on_dataset if isinstance(batches, datasets) else step)(batches)
 

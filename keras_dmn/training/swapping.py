@@ -32,7 +32,7 @@ class SwapNames:
         assert isinstance(examples, IdExamples)
         groups = {}
         for task, sample in samples(examples):
-            parts = (np.split(g, [np.sum(g < answer_ids)]) for g in find_groups(sample))
+            parts = (np.split(g, [np.count_nonzero(g < answer_ids)]) for g in find_groups(sample))
             groups[task] = [names for pair in parts for names in pair if len(names) > 1]
         return cls(groups)
 
