@@ -158,7 +158,7 @@ def _follow(
     threads = _Threads(*(tf.gather(column, likely.indices) for column in threads))
     places, ones = threads.first[:, None], tf.ones_like(threads.anchor, tf.bool)
     is_wanted = tf.tensor_scatter_nd_update(tf.zeros_like(uses, tf.bool), places, ones)
-    hits = tf.where(tf.gather(is_wanted, keys.values))[:, 0]
+    hits = tf.where(tf.gather_nd(is_wanted, keys.values[:, None]))[:, 0]  # Quicker than gather.
     word, next_word = (tf.gather(keys.values, hits + step) for step in (0, 1))
     fits = (threads.second[:, None] == next_word) | (threads.second[:, None] == _ANY_WORD)
     # From here on, there is an entry for each mention, thread by thread and in the story's order.
