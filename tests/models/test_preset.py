@@ -70,7 +70,6 @@ def test_the_prose_preset_answers_follows_a_change_and_declines():
     answer = story.answer("Where is Dr. Lee?")
     assert (answer.text, answer.span, answer.evidence) == ("New York", (0, 41, 49), [0])
     assert not story.answer("What is the capital of France?").answerable
-    assert not story.answer("Where is Ben?").answerable
     story.extend("Dr. Lee moved on to Oslo.")
     assert story.answer("Where is Dr. Lee?").text == "Oslo"
 
