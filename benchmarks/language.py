@@ -1,4 +1,4 @@
-"""Trains and tests DMN on sentiment, tagging and translation, apart and in one model.
+"""Trains and tests on sentiment, tagging and translation, apart and in one model with bAbI.
 
 DATA is a folder that holds, at any depth, SST's train.txt, dev.txt and test.txt, UD English EWT's
 three CoNLL-U files, and Tatoeba's fra.txt. Each row is a `keras-dmn train` in a folder under --out,
@@ -20,8 +20,10 @@ SENTIMENT += ["--passes", 2, "--dropout", 0.4]
 SENTIMENT += ["--batch-size", 128, "--learning-rate", 0.002, "--epochs", 4]
 TRANSLATION = ["--max-vocabulary", 12_000, "--units", 128, "--passes", 1, "--dropout", 0.1]
 TRANSLATION += ["--keep-punctuation", "--batch-size", 64, "--epochs", 4]
+JOINT = ["--model", "linked-dmn", "--attending-decoder", "--dropout", 0.15]
+JOINT += ["--max-vocabulary", 24_000, "--keep-punctuation"]
 ROWS = ["sst2", "sst5", "ewt", "translation", "joint"]
-ROWS += [f"alone-{task}" for task in ("babi", "sst", "ewt", "translation")] + ["small-babi"]
+ROWS += [f"alone-{task}" for task in ("babi", "sst", "ewt", "translation")]
 
 
 def split_pairs(source, folder):
@@ -54,46 +56,20 @@ def prepare(data, folder):
         return [find(pattern.format(s)).read_text("utf-8") for s in ("train", "dev", "test")]
 
     return {
-        "babi": ["babi/en-10k_qa1"] * 3,
+        "babi": ["babi/en-10k_all"] * 3,
         "sst": write_splits(folder, "sentiment.txt", read("{}.txt")),
         "ewt": write_splits(folder, "tags.conllu", read("en_ewt-ud-{}.conllu")),
         "translation": split_pairs(find("fra.txt"), folder),
     }
 
 
-def untrained_joint_model(tasks, path):
-    """Saves a model with the words of `tasks`, in the form that DMN takes for all four."""
-    if not path.is_file():
-        import keras
-
-        import keras_dmn
-        from keras_dmn.data.loading import load_joined
-        from keras_dmn.data.readers.source import ReadOptions
-
-        sources = [str(train) for train, _, _ in tasks.values()]
-        examples = load_joined(sources, "train", ReadOptions(), with_parts=True)
-        keras.utils.set_random_seed(0)
-        preprocessor = keras_dmn.Preprocessor.from_data(
-            examples, max_vocabulary=20_000, keep_punctuation=True
-        )
-        preprocessor.spelling = True
-        form = {"facts": "words", "attending_decoder": True}
-        keras_dmn.DMN(preprocessor, units=128, passes=2, dropout=0.15, **form).save(path)
-    return path
-
-
-def plan(row, tasks, out):
+def plan(row, tasks):
     """Returns the tasks of a row, its flags for reading, and its flags for training."""
     if row.startswith("sst"):
         return ["sst"], ["--classes", row[-1]], SENTIMENT
     if row in ("ewt", "translation"):
         return [row], [], TRANSLATION if row == "translation" else []
-    if row == "small-babi":
-        start = untrained_joint_model({"babi": tasks["babi"]}, out / "untrained-small.keras")
-    else:
-        start = untrained_joint_model(tasks, out / "untrained.keras")
-    flags = ["--from", start, "--max-vocabulary", 10_000, "--batch-size", 64]
-    return list(tasks) if row == "joint" else [row.partition("-")[2]], [], flags
+    return list(tasks) if row == "joint" else [row.partition("-")[2]], [], JOINT
 
 
 def main():
@@ -104,7 +80,7 @@ def main():
     arguments = parser.parse_args()
     tasks = prepare(arguments.data, arguments.out / "data")
     for row in arguments.rows:
-        names, reading, training = plan(row, tasks, arguments.out)
+        names, reading, training = plan(row, tasks)
         train, validation, test = zip(*(tasks[name] for name in names), strict=True)
         # The tagger is trained as a first command would be, with no flag.
         training = training + [f"--validation={v}" for v in validation if row != "ewt"]

@@ -114,7 +114,7 @@ def replica_count(model: keras.Model) -> int:
 
 def _scope(model: keras.Model) -> contextlib.AbstractContextManager[Any]:
     """Returns the scope in which a model's variables are made."""
-    has_strategy = getattr(model, "_distribute_strategy", None)
+    has_strategy = getattr(model, "distribute_strategy", None)
     return model.distribute_strategy.scope() if has_strategy else contextlib.nullcontext()
 
 

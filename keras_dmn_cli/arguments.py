@@ -17,7 +17,7 @@ MODEL_OPTIONS = (
     *("bidirectional_input", "bidirectional_episode", "parser", "max_tree_depth"),
     *("reader", "passage_tokens", "freeze_memory", "lora_rank", "adapted_blocks"),
     *("whole_names", "learn_to_decline", "pronouns", "shortlist"),
-    *("recipe", "sentence_encoder", "fusion", "episode", "update", "swap_names"),
+    *("recipe", "sentence_encoder", "fusion", "episode", "update", "swap_names", "copying"),
 )
 FORMATS = (
     *("babi", "conllu", "csv", "json", "jsonl", "pairs"),
@@ -230,7 +230,9 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
     )
 
     number: dict[str, Any] = _UNSET | {"metavar": "N", "type": values.positive}
-    add = parser.add_argument_group("--model linked-dmn").add_argument
+    add = parser.add_argument_group(
+        "--model linked-dmn", "With --attending-decoder, it also labels, tags and translates."
+    ).add_argument
     add("--learn-to-decline", **_SWITCH, help="also train on names that a story lacks")
     add("--whole-names", **_CHOICE, help="copy runs of words as typed (default: by the data)")
     add("--pronouns", **_SWITCH, help="follow sentences that refer back to earlier ones")
@@ -258,6 +260,7 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
     add("--bidirectional-episode", **_SWITCH, help="also go over the facts backwards")
     add("--share-gru", **_SWITCH, help="read the question with the story's GRU")
     add("--attending-decoder", **_CHOICE, help="default: for word facts and long answers")
+    add("--copying", **_CHOICE, help="of unknown words, by that decoder (default: on)")
     add("--swap-names", **_CHOICE, help="train with interchangeable names swapped (default: off)")
 
     add = parser.add_argument_group(

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 import keras
 
 from keras_dmn.answers.kind import AnswerKind, Tensors
-from keras_dmn.layers import AnswerDecoder, CopyDecoder
+from keras_dmn.layers import AnswerDecoder
 
 if TYPE_CHECKING:
     from keras_dmn.answers.reach import Reach
@@ -23,7 +23,7 @@ class WordAnswers(AnswerKind):
     def reach(self, encoder: "Encoder") -> "Reach | None":
         from keras_dmn.answers.reach import Reach  # It needs TensorFlow.
 
-        decoder, copies = self.decoder, isinstance(self.decoder, CopyDecoder)
+        decoder, copies = self.decoder, getattr(self.decoder, "copies", False)
         if self._preprocessor is None or not (copies or isinstance(decoder, AnswerDecoder)):
             return None  # There is no telling what a decoder of the user's own can say.
         table = self._preprocessor.table

@@ -2,6 +2,7 @@
 
 from keras_dmn.layers.answer_decoder import AnswerDecoder
 from keras_dmn.layers.antecedents import Antecedents
+from keras_dmn.layers.attending_decoder import AttendingDecoder
 from keras_dmn.layers.attention_gru_cell import AttentionGRUCell
 from keras_dmn.layers.copy_decoder import CopyDecoder
 from keras_dmn.layers.distinct_sentences import DistinctSentences
@@ -35,6 +36,7 @@ from keras_dmn.layers.wordwise_memory import WordwiseMemory
 __all__ = [
     "AnswerDecoder",
     "Antecedents",
+    "AttendingDecoder",
     "AttentionGRUCell",
     "CopyDecoder",
     "DistinctSentences",

@@ -4,16 +4,22 @@ import keras
 from keras import ops
 
 from keras_dmn.layers.base import MASKED_LOGIT, small_initializer, small_projection, softmax
-from keras_dmn.layers.decoder import Carry, Decoder, State, repeat_for_steps, run_gru
+from keras_dmn.layers.decoder import Carry, State, repeat_for_steps, run_gru
+from keras_dmn.layers.pointing_decoder import (
+    PointingDecoder,
+    fact_state,
+    fact_state_shapes,
+    in_one_row,
+)
 from keras_dmn.layers.word_embedding import WordEmbedding
-from keras_dmn.layers.word_matching import Matches, take_rows
+from keras_dmn.layers.word_matching import Matches
 
 _KEY_SIZE = 16
 _SAID_SIZE = 32
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
-class CopyDecoder(Decoder):
+class CopyDecoder(PointingDecoder):
     """Answers a word at a time, from the vocabulary or by copying a word of the story.
 
         a_0 = m,    a_t = GRU([y_t−1; q], a_t−1),    h_t = a_t + m
@@ -66,12 +72,6 @@ class CopyDecoder(Decoder):
     ```
     """
 
-    def __init__(
-        self, vocabulary_size: int, max_words: int = 1, *, declines: bool = False, **kwargs: Any
-    ) -> None:
-        super().__init__(vocabulary_size, max_words, **kwargs)
-        self.declines = declines
-
     def build(
         self,
         memory_shape: Any,
@@ -101,53 +101,19 @@ class CopyDecoder(Decoder):
     def call(
         self, memory: Any, question: Any, facts: Any, attention: Any, words: Any, matches: Matches
     ) -> State:
-        gates = ops.swapaxes(attention, 1, 2)
-        batch = ops.shape(memory)[0]
-        numbers = matches["story"]
-        story_ids = take_rows(matches["ids"], numbers)
-        is_known = story_ids < self.vocabulary_size
-        return {
-            "memory": memory,
-            "question": question,
-            "fact_keys": ops.concatenate(
-                [facts / 8, 0.3 * ops.log(gates + 0.001), ops.cumsum(gates, 1)], -1
-            ),
-            "fact_prior": ops.log(2 * ops.sum(attention, 1, keepdims=True) + 0.01),
-            "word_keys": ops.reshape(self.word_key(words), (batch, -1, _KEY_SIZE)),
-            "ids": matches["ids"],
-            "story_ids": story_ids,
-            "story_classes": ops.where(is_known, story_ids, self.vocabulary_size + numbers),
-        }
+        keys = ops.reshape(self.word_key(words), (ops.shape(memory)[0], -1, _KEY_SIZE))
+        state = {"memory": memory, "question": question, "word_keys": keys}
+        return state | fact_state(facts, attention) | self._story_state(matches)
 
     def compute_output_spec(
         self, memory: Any, question: Any, facts: Any, attention: Any, words: Any, matches: Matches
     ) -> State:
-        batch, sentences, units = facts.shape
-        shapes = {
+        shapes = fact_state_shapes(facts.shape, attention.shape) | {
             "memory": memory.shape,
             "question": question.shape,
-            "fact_keys": (batch, sentences, units + 2 * attention.shape[1]),
-            "fact_prior": (batch, 1, sentences),
-            "word_keys": (batch, None, _KEY_SIZE),
+            "word_keys": (memory.shape[0], None, _KEY_SIZE),
         }
-        state = {
-            name: keras.KerasTensor(shape, self.compute_dtype) for name, shape in shapes.items()
-        }
-        like = {"ids": "ids", "story_ids": "story", "story_classes": "story"}
-        return state | {
-            name: keras.KerasTensor(matches[key].shape, "int32") for name, key in like.items()
-        }
-
-    # The classes are the vocabulary's ids, and then the example's word numbers.
-
-    def _to_classes(self, state: State, ids: Any) -> Any:
-        is_same = ops.equal(ops.expand_dims(ids, 2), in_one_row(state["story_ids"]))
-        copied = ops.max(ops.where(is_same, in_one_row(state["story_classes"]), -1), 2)
-        return ops.where(ids < self.vocabulary_size, ids, copied)
-
-    def _to_ids(self, state: State, classes: Any) -> Any:
-        copied = take_rows(state["ids"], ops.maximum(classes - self.vocabulary_size, 0))
-        return ops.where(classes < self.vocabulary_size, classes, copied)
+        return self._state_spec(shapes, matches)
 
     def _start(self, state: State) -> Carry:
         said = ops.pad(ops.zeros_like(state["ids"], "float32"), [(0, 0), (self.vocabulary_size, 0)])
@@ -197,11 +163,3 @@ class CopyDecoder(Decoder):
         classes += count * ops.reshape(ops.arange(batch * steps, dtype="int32"), (batch, steps, 1))
         summed = ops.segment_sum(ops.ravel(entries), ops.ravel(classes), batch * steps * count)
         return ops.reshape(summed, (batch, steps, count))
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"declines": self.declines}
-
-
-def in_one_row(story: Any) -> Any:
-    """Reshapes `(batch, sentences, words)` to `(batch, 1, places)`."""
-    return ops.reshape(story, (ops.shape(story)[0], 1, -1))

@@ -21,6 +21,7 @@ class Decoder(ExplicitMaskLayer):
     """
 
     declines = False  # Whether an answer may be empty.
+    copies = False  # Whether it can also say any word of the story.
 
     def __init__(self, vocabulary_size: int, max_words: int = 1, **kwargs: Any) -> None:
         super().__init__(**kwargs)

@@ -4,8 +4,9 @@ import keras
 from keras import ops
 
 from keras_dmn.layers.base import has_fixed_shapes, small_projection
-from keras_dmn.layers.copy_decoder import CopyDecoder, in_one_row
+from keras_dmn.layers.copy_decoder import CopyDecoder
 from keras_dmn.layers.decoder import Carry, State
+from keras_dmn.layers.pointing_decoder import in_one_row
 from keras_dmn.layers.word_matching import Matches
 
 _KEY_SIZE = 8

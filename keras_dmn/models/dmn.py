@@ -1,5 +1,5 @@
 import dataclasses
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import keras
 from keras import ops
@@ -12,7 +12,9 @@ from keras_dmn.training.gate_loss import GateLoss
 from keras_dmn.training.recipe import Recipe, ScheduledRecipe
 
 if TYPE_CHECKING:
+    from keras_dmn.preprocessing.pools import Pools
     from keras_dmn.preprocessing.preprocessor import Preprocessor
+    from keras_dmn.training.epochs import Variation
 
 _WORD_DROPOUT = 0.15  # Teaches a model that has the spelling to rely on it for an unknown word.
 
@@ -62,6 +64,8 @@ class DMN(MemoryNetwork):
             the place of the arguments about passes.
         swap_names: Whether training swaps names that the data shows to be interchangeable, in
             another way for each example. That helps where there are few examples.
+        copying: Whether the attending decoder can copy a word of the story, such as a name that it
+            does not know. By default it can, if the facts are words and there is a `preprocessor`.
 
     Example:
 
@@ -106,6 +110,7 @@ class DMN(MemoryNetwork):
         fusion: keras.Layer | None = None,
         memory: keras.Layer | None = None,
         swap_names: bool = False,
+        copying: bool | None = None,
         **kwargs: Any,
     ) -> None:
         arguments.positive("units", units)
@@ -136,6 +141,13 @@ class DMN(MemoryNetwork):
         bidirectional_input = _given_or(bidirectional_input, by_words or supervise_gates)
         has_long_answers = vocabulary.answer_words > 1 and not tagging
         attending_decoder = _given_or(attending_decoder, by_words and has_long_answers)
+        can_copy = attending_decoder and by_words and not tagging
+        copying = _given_or(copying, can_copy and preprocessor is not None)
+        if copying and not can_copy:
+            raise ValueError(
+                "Copying needs an attending decoder, facts that are words, and no tagging. "
+                f"Received: attending_decoder={attending_decoder}, facts={facts!r}"
+            )
 
         # Layers
         penalty = keras.regularizers.L2(l2) if l2 else None
@@ -174,6 +186,14 @@ class DMN(MemoryNetwork):
             memories, attention = layers.WordwiseMemory(remember)(found, question, mask=is_fact)
             tag = layers.TagDecoder(vocabulary.answer_ids, name="decoder")
             state = tag(drop(memories), drop(found), mask=is_fact)
+        elif copying:
+            final_memory, attention = remember(found, question, mask=is_fact)
+            # To the decoder, the story is one sentence.
+            matches = layers.WordMatching()(ops.swapaxes(read["story"], 1, 2), inputs["question"])
+            write = layers.AttendingDecoder(
+                vocabulary.answer_ids, vocabulary.answer_words, units, name="decoder"
+            )
+            state = write(drop(final_memory), question, ops.expand_dims(found, 1), matches)
         else:
             final_memory, attention, *scores = remember(found, question, mask=is_fact)
             decode = layers.AnswerDecoder(
@@ -203,6 +223,7 @@ class DMN(MemoryNetwork):
             "fusion": fusion,
             "memory": memory,
             "swap_names": swap_names,
+            "copying": copying,
         }
         super().__init__(
             inputs=inputs,
@@ -219,6 +240,19 @@ class DMN(MemoryNetwork):
     def recipe_for(cls, settings: dict[str, Any]) -> Recipe:
         swapping = dataclasses.replace(cls.recipe, swaps_names=True)
         return swapping if settings.get("swap_names") else cls.recipe
+
+    def variations(self, pools: "Pools") -> list["Variation"]:
+        from keras_dmn.training.task_disguise import TaskDisguise
+
+        variations = super().variations(pools)
+        if self._settings.copying:
+            variations.append(TaskDisguise.of(pools, self._require_preprocessor().vocabulary_size))
+        return variations
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
+        """A file that does not say is from before there was copying."""
+        return super().from_config({"copying": False} | config, custom_objects)
 
 
 def _given_or(value: Any, default: Any) -> Any:

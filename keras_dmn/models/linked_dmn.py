@@ -1,3 +1,4 @@
+import functools
 import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -11,8 +12,8 @@ from keras_dmn.layers.base import Projection, small_initializer
 from keras_dmn.layers.word_stems import WordStems
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.models.wiring import Vocabulary, batch_inputs
-from keras_dmn.preprocessing.shapes import WORD_SHAPES
-from keras_dmn.training.recipe import ScheduledRecipe
+from keras_dmn.preprocessing.shapes import SPELLING_FEATURES, SPELLING_IDS, WORD_SHAPES
+from keras_dmn.training.recipe import Recipe, ScheduledRecipe, WritingRecipe
 from keras_dmn.training.support_loss import SupportLoss
 
 if TYPE_CHECKING:
@@ -71,6 +72,9 @@ class LinkedDMN(MemoryNetwork):
             `max_sentences` to `None` with it, and a story may have a million sentences.
         calibration: A slope and a bias for the log-odds of the confidence, or `None` to leave it as
             the probability of the answer. `grown` leaves them out, as they suit only these weights.
+        attending_decoder: Whether the model reads each sentence in order, and looks at its words
+            again for each word that it says. One model can then also label, tag and translate
+            sentences. Its word vectors and its decoder have twice the size `units`.
 
     Example:
 
@@ -112,6 +116,7 @@ class LinkedDMN(MemoryNetwork):
         supervise_gates: bool = False,
         shortlist: int | None = None,
         calibration: Sequence[float] | None = None,
+        attending_decoder: bool = False,
         **kwargs: Any,
     ) -> None:
         arguments.positive("units", units)
@@ -119,7 +124,8 @@ class LinkedDMN(MemoryNetwork):
         vocabulary = Vocabulary(
             preprocessor, vocabulary_size, max_answer_words, embedding_size, freeze_embeddings
         )
-        vocabulary.refuse_tags()
+        if not attending_decoder:
+            vocabulary.refuse_tags()
         if link_channels < 0 or link_channels % 4:
             raise ValueError(
                 f"`link_channels` must be a multiple of 4. Received: link_channels={link_channels}"
@@ -127,18 +133,25 @@ class LinkedDMN(MemoryNetwork):
         if shortlist is not None:
             shortlist = arguments.positive("shortlist", shortlist)
         if whole_names is None:
-            whole_names = getattr(preprocessor, "has_phrases", False)
+            whole_names = getattr(preprocessor, "has_phrases", False) and not attending_decoder
+        if whole_names and attending_decoder:
+            raise ValueError("`whole_names` and `attending_decoder` are two decoders. Choose one.")
         declines = learn_to_decline or getattr(preprocessor, "has_unanswerable", False)
         role_units, answer_words = units - units // 4, vocabulary.answer_words
         if whole_names and max_answer_words is None:
             answer_words = min(answer_words + _ROOM_FOR_LONGER_NAMES, limits.MAX_ANSWER_TOKENS)
 
         # Layers
-        embed = vocabulary.embedding(role_units)
+        embed = vocabulary.embedding(2 * units if attending_decoder else role_units)
         encode = arguments.layer("sentence_encoder", sentence_encoder, {"roles": None})
         fusions = {"neighbours": layers.NeighbourFusion(), None: None}
         fuse = arguments.layer("fusion", fusion, fusions)
-        decoder = layers.RunDecoder if whole_names else layers.CopyDecoder
+        decoder: Any = layers.RunDecoder if whole_names else layers.CopyDecoder
+        read, more_inputs = (_words_in_context, ["shapes"]) if whole_names else (_words_alone, [])
+        if attending_decoder:
+            decoder = functools.partial(layers.AttendingDecoder, units=2 * units)
+            read = functools.partial(_spelled_words, dropout=dropout)
+            more_inputs = ["spelling"] * getattr(preprocessor, "spelling", False)
         decode = decoder(vocabulary.answer_ids, answer_words, declines=declines, name="decoder")
         drop = keras.layers.Dropout(dropout)
 
@@ -146,13 +159,12 @@ class LinkedDMN(MemoryNetwork):
             return Projection(units, kernel_initializer=small_initializer())(ops.sum(roles, -2))
 
         # Graph
-        inputs = batch_inputs("shapes") if whole_names else batch_inputs()
+        inputs = batch_inputs(*more_inputs)
         story, asked = inputs["story"], inputs["question"]
         is_fact = ops.any(story > 0, axis=-1)
         matches = same_words = layers.WordMatching()(story, asked)
         if stems := getattr(preprocessor, "stems", ()):
             matches = layers.WordMatching()(*map(WordStems(stems), (story, asked)))
-        read = _words_in_context if whole_names else _words_alone
         question_words, words, is_word, places = read(embed, inputs, matches)
 
         question_roles = layers.RoleEncoding(role_units)(question_words, mask=asked > 0)
@@ -164,11 +176,13 @@ class LinkedDMN(MemoryNetwork):
         else:
             facts = drop(encode(keras.layers.Dense(units)(embed(story)), mask=story > 0))
         roles = word_features = ops.take(roles, places, axis=0)
+        if attending_decoder:
+            word_features = ops.take(ops.squeeze(words, 0), places, axis=0)
         if whole_names:
             facts = layers.MissingWords(channels=8)(facts, question_roles, matches)
         if link_channels:
             facts, links = layers.WordLinks(link_channels)(facts, roles, question_roles, matches)
-            word_features = ops.concatenate([roles, links], -1)
+            word_features = ops.concatenate([word_features, links], -1)
         found = {}
         if pronouns:
             facts, found["antecedents"] = layers.Antecedents()(facts, mask=is_fact)
@@ -182,7 +196,10 @@ class LinkedDMN(MemoryNetwork):
             final, attention = remember(facts, question, roles, matches, mask=is_fact, **found)
         else:
             final, attention = memory(facts, question, mask=is_fact)
-        state = decode(drop(final), question, facts, attention, word_features, same_words)
+        if attending_decoder:
+            state = decode(drop(final), question, word_features, same_words, facts, attention)
+        else:
+            state = decode(drop(final), question, facts, attention, word_features, same_words)
         if supervise_gates:
             logits = layers.EvidenceScores(units // 2 + 1)(facts, final, attention, mask=is_fact)
             state |= {"evidence_logits": logits, "attention": attention}
@@ -203,6 +220,7 @@ class LinkedDMN(MemoryNetwork):
             "supervise_gates": supervise_gates,
             "shortlist": shortlist,
             "calibration": calibration and list(map(float, calibration)),
+            "attending_decoder": attending_decoder,
         }
         super().__init__(
             inputs=inputs,
@@ -219,6 +237,10 @@ class LinkedDMN(MemoryNetwork):
             self.input_spec = None  # Keras would refuse a batch before `call` could complete it.
 
     @classmethod
+    def recipe_for(cls, settings: dict[str, Any]) -> Recipe:
+        return WritingRecipe() if settings.get("attending_decoder") else cls.recipe
+
+    @classmethod
     def for_data(cls, examples: Any, preparing: dict[str, Any], **settings: Any) -> Self:
         if settings.get("shortlist"):  # Only this rule cuts a sentence that is past the limit.
             preparing = {"splitting": "prose"} | preparing
@@ -233,11 +255,12 @@ class LinkedDMN(MemoryNetwork):
         return super().call(inputs, training)
 
     def make_encoder(self) -> "Encoder":
-        from keras_dmn.preprocessing.id_encoders import IdEncoder, MarkedEncoder
+        from keras_dmn.preprocessing.id_encoders import IdEncoder, MarkedEncoder, MixedEncoder
         from keras_dmn.preprocessing.shortlist_encoder import ShortlistEncoder
 
         words, settings = self._require_preprocessor(), self._settings
         encoder = MarkedEncoder if settings.whole_names else IdEncoder
+        encoder = MixedEncoder if settings.attending_decoder else encoder
         if settings.shortlist is None:
             return encoder(words, self.max_sentences)
         return ShortlistEncoder(encoder(words, None), words, self.max_sentences, settings.shortlist)
@@ -245,9 +268,11 @@ class LinkedDMN(MemoryNetwork):
     def variations(self, pools: "Pools") -> list["Variation"]:
         from keras_dmn.training.disguise import Disguise
         from keras_dmn.training.name_disguise import NameDisguise
+        from keras_dmn.training.task_disguise import TaskDisguise
         from keras_dmn.training.unanswerable import AskAboutStrangers
 
         kind = NameDisguise if self._settings.whole_names else Disguise
+        kind = TaskDisguise if self._settings.attending_decoder else kind
         disguise = kind.of(pools, self._require_preprocessor().vocabulary_size)
         variations: list[Variation] = [disguise] * self.recipe.disguises_words
         if self._settings.learn_to_decline:
@@ -288,3 +313,21 @@ def _words_in_context(
     distinct, places = layers.DistinctSentences()(known * count + story_traits)
     question = read(inputs["question"], question_traits)
     return question, read(distinct // count, distinct % count), distinct > 0, places
+
+
+def _spelled_words(
+    embed: Any, inputs: dict[str, Any], matches: Any, dropout: float
+) -> tuple[Any, Any, Any, Any]:
+    """Does the same for words that have taken in their sentence, and their spelling if given."""
+    parts = [ops.minimum(inputs["story"], embed.vocabulary_size)]
+    if "spelling" in inputs:
+        parts += [inputs["spelling"][..., number] for number in range(SPELLING_FEATURES)]
+    # Two sentences are the same only if their unknown words are spelled alike too.
+    distinct, places = layers.DistinctSentences()(ops.concatenate(parts, -1))
+    ids, *spelling = ops.split(distinct, len(parts), -1)
+    words = embed(ids)
+    if spelling:
+        words += ops.mean(layers.WordEmbedding(SPELLING_IDS, embed.units)(ops.stack(spelling)), 0)
+    words = keras.layers.Dropout(dropout)(words)
+    in_context = layers.WordContext(max(3 * embed.units // 4, 1))(words, mask=ids > 0)
+    return embed(inputs["question"]), in_context, ids > 0, places

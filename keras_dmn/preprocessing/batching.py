@@ -103,13 +103,16 @@ def group_by_length(
     batch_size: int,
     rng: np.random.Generator | None = None,
     kinds: np.ndarray | int = 0,
+    costs: np.ndarray | None = None,
 ) -> list[np.ndarray]:
     """Returns the indices of each batch, so that stories of similar length go together.
 
     Padding is the largest cost of a memory network. With `rng`, the batches' members and order
-    vary, and their number does not. Examples of different `kinds` never share a batch.
+    vary, and their number does not. Examples of different `kinds` never share a batch. With
+    `costs`, it is by those that the examples are sorted.
     """
-    order = np.argsort(lengths + (2 * rng.random(len(lengths)) if rng else 0), kind="stable")
+    costs = lengths if costs is None else costs
+    order = np.argsort(costs + (2 * rng.random(len(lengths)) if rng else 0), kind="stable")
     sizes = np.stack([lengths / _ORDINARY_SENTENCES, widths / ORDINARY_WORDS], 1)
     magnitudes = (np.ceil(np.log2(np.maximum(sizes, 1))) @ [64, 1] + 64 * 64 * kinds)[order]
     batches = []

@@ -9,7 +9,7 @@ from keras_dmn.data.chunks import EAGER_CHUNKS, Chunk
 from keras_dmn.data.tables import COLUMNS
 from keras_dmn.preprocessing.batching import Block, to_block
 from keras_dmn.preprocessing.encoder import Encoded, Encoder
-from keras_dmn.preprocessing.id_examples import IdExamples, WordFactExamples
+from keras_dmn.preprocessing.id_examples import IdExamples, MixedExamples, WordFactExamples
 from keras_dmn.preprocessing.parsing import with_heads
 from keras_dmn.preprocessing.spelling import spelling_ids, word_shapes
 from keras_dmn.spans import NO_ANSWER
@@ -112,16 +112,30 @@ class IdEncoder(Encoder):
         )
 
     def block(self, chunk: Chunk) -> Block:
-        columns = [chunk.columns[name] for name in ("supporting", "answerable")]
-        if type(self).encode is IdEncoder.encode:  # Only a subclass may need the words as typed.
-            rows = self._numbered_rows(chunk.numbered, chunk.spellings["story"], *columns)
-        else:
-            rows = _training_rows(self.encode(self.completed(chunk.words)), *columns)
+        rows = self._rows(chunk, *(chunk.columns[name] for name in ("supporting", "answerable")))
         by_sentence = {name: ids.values for name, ids in rows.items() if ids.ragged_rank == 2}
         return to_block(rows | by_sentence) | {"sentence_counts": np.diff(rows["story"].row_splits)}
 
     def join(self, blocks: list[Block], task_names: list[str]) -> IdExamples:
         return IdExamples(blocks, task_names)
+
+    def _rows(self, chunk: Chunk, *columns: tf.Tensor) -> dict[str, tf.RaggedTensor]:
+        """Looks each distinct word up once, and does not go through `encode`."""
+        return self._numbered_rows(chunk.numbered, chunk.spellings["story"], *columns)
+
+
+class MixedEncoder(IdEncoder):
+    """Batches for a model that answers about stories, and also tags and translates sentences."""
+
+    def join(self, blocks: list[Block], task_names: list[str]) -> IdExamples:
+        return MixedExamples(blocks, task_names)
+
+
+class _WiderEncoder(IdEncoder):
+    """An encoder whose `encode` adds inputs, which training needs too."""
+
+    def _rows(self, chunk: Chunk, *columns: tf.Tensor) -> dict[str, tf.RaggedTensor]:
+        return _training_rows(self.encode(self.completed(chunk.words)), *columns)
 
 
 def _training_rows(
@@ -139,7 +153,7 @@ def _training_rows(
     }
 
 
-class MarkedEncoder(IdEncoder):
+class MarkedEncoder(_WiderEncoder):
     """Also reads a story's punctuation, and gives every token its `shapes`, so names stay whole."""
 
     def encode(self, words: Words, keys: tf.RaggedTensor | None = None) -> Encoded:
@@ -176,7 +190,7 @@ class WordFactEncoder(IdEncoder):
         return WordFactExamples(blocks, task_names)
 
 
-class TreeEncoder(IdEncoder):
+class TreeEncoder(_WiderEncoder):
     """Also gives each word its head, from the example or else from a spaCy pipeline."""
 
     # A parser cannot live in a graph, so a server's clients bring the trees.

@@ -15,9 +15,12 @@ from keras_dmn.preprocessing.batching import (
     joined,
 )
 
+TEXTS = ("story", "question", "answer")  # The keys of a batch that hold ids of words.
+
 # Answers up to this length share batches, or a label with a word more would get batches of its own.
 _LABEL_WORDS = 4
 _ORDINARY_ANSWER, _ORDINARY_QUESTION = 12, 32
+_COST_OF_SAYING = 8  # A word, against reading one. Each is scored against the whole vocabulary.
 
 
 class IdExamples(EncodedExamples):
@@ -71,6 +74,9 @@ class IdExamples(EncodedExamples):
         ]
         return np.array([1, 16]) @ np.ceil(np.log2(np.maximum(sizes, 1)))
 
+    def _answer_costs(self, rows: np.ndarray) -> np.ndarray:
+        return _COST_OF_SAYING * np.maximum(self.answers.lengths[rows], _LABEL_WORDS)
+
 
 class WordFactExamples(IdExamples):
     """Examples for a model whose facts are words, and whose answers may be as long as stories."""
@@ -80,4 +86,19 @@ class WordFactExamples(IdExamples):
     ) -> list[np.ndarray]:
         lengths = np.add.reduceat(self.sentences.lengths, self.stories.starts)[rows]
         widths, kinds = np.full(len(rows), ORDINARY_WORDS), self._kinds(rows, _LABEL_WORDS)
-        return [rows[group] for group in group_by_length(lengths, widths, batch_size, rng, kinds)]
+        costs = lengths + self._answer_costs(rows)
+        groups = group_by_length(lengths, widths, batch_size, rng, kinds, costs)
+        return [rows[group] for group in groups]
+
+
+class MixedExamples(IdExamples):
+    """Stories, among single sentences whose answers may be as long as they are."""
+
+    def group(
+        self, rows: np.ndarray, batch_size: int, rng: np.random.Generator | None = None
+    ) -> list[np.ndarray]:
+        lengths, widths = self.stories.lengths[rows], self._widths[rows]
+        kinds = 2 * self._kinds(rows, _LABEL_WORDS) + (lengths == 1)
+        costs = np.where(lengths == 1, widths, lengths) + self._answer_costs(rows)
+        groups = group_by_length(lengths, widths, batch_size, rng, kinds, costs)
+        return [rows[group] for group in groups]

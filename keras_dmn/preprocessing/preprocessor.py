@@ -219,13 +219,15 @@ class Preprocessor:
 
         Args:
             ids: A row of ids for each answer, with 0 for padding.
-            unknown_spellings: The words that the ids from `vocabulary_size` up stand for.
+            unknown_spellings: The words that the ids from `vocabulary_size` up stand for. An id
+                past those is written as "[unknown]".
 
         Returns:
             A tensor with a string for each row.
         """
         unknown_spellings = tf.convert_to_tensor(unknown_spellings, tf.string)
-        spellings = tf.concat([self._spellings, unknown_spellings], 0)
+        spellings = tf.concat([self._spellings, unknown_spellings, ["[unknown]"]], 0)
+        ids = tf.minimum(tf.cast(ids, tf.int32), tf.size(spellings) - 1)
         text = tf.strings.reduce_join(tf.gather(spellings, ids), axis=-1, separator=" ")
         text = tf.strings.regex_replace(text, rf"[{tokenizer.UNSPACED}]\p{{M}}*", rf"\0{_NO_SPACE}")
         text = tf.strings.regex_replace(text, rf" ([{tokenizer.UNSPACED}])", r"\1")

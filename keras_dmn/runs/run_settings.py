@@ -25,7 +25,7 @@ from keras_dmn.training import hardware
 from keras_dmn.training.stopping import PERFECT_EPOCHS
 
 _BUILT_IN_EPOCHS = 10
-_FIRST_RELEASE_OPTIONS = {"linked-dmn": {"whole_names": False}}
+_FIRST_RELEASE_OPTIONS = {"linked-dmn": {"whole_names": False}, "dmn": {"copying": False}}
 
 
 @dataclasses.dataclass(frozen=True)

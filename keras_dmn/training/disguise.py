@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from keras_dmn.preprocessing.batching import Batch
-from keras_dmn.preprocessing.id_examples import IdExamples
+from keras_dmn.preprocessing.id_examples import TEXTS, IdExamples
 from keras_dmn.preprocessing.pools import Pools
 from keras_dmn.training.names import find_names
 
@@ -14,7 +14,6 @@ _BATCHES_WITH_FILLERS = 0.25  # Only some, because a filler widens its whole bat
 _MOST_FILLERS_PER_SENTENCE = 0.6
 _DISTINCT_FILLERS = 6
 _HIDDEN_COMMON_WORDS, _HIDDEN_OTHER_WORDS = 0.3, 0.05  # Against the rate of fillers.
-_TEXTS = ("story", "question", "answer")
 
 
 class Disguise:
@@ -40,15 +39,21 @@ class Disguise:
     def of(cls, pools: Pools, vocabulary_size: int) -> Self:
         examples = pools[0]
         assert isinstance(examples, IdExamples)
-        return cls(examples, max(vocabulary_size, *(pools.highest[name] + 1 for name in _TEXTS)))
+        return cls(examples, max(vocabulary_size, *(pools.highest[name] + 1 for name in TEXTS)))
 
     def __call__(self, batch: Batch, rng: np.random.Generator) -> Batch:
         count = len(batch["story"])
-        shares = np.minimum(2 * rng.random(count), 1) * (rng.random(count) < _RENAMED_EXAMPLES)
-        batch = self.rename(batch, shares, rng)
+        batch = self.rename(batch, self._shares(count, rng), rng)
         if rng.random() < _BATCHES_WITH_FILLERS:
             batch = self.add_fillers(batch, _MOST_FILLERS_PER_SENTENCE * rng.random(count), rng)
         return batch
+
+    def _shares(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return np.minimum(2 * rng.random(count), 1) * (rng.random(count) < _RENAMED_EXAMPLES)
+
+    def _are_names(self, ids: np.ndarray, batch: Batch) -> np.ndarray:
+        """Takes a row of ids for each example of `batch`."""
+        return self.is_name[ids]
 
     def rename(self, batch: Batch, shares: np.ndarray, rng: np.random.Generator) -> Batch:
         """Makes about `shares` of each example's names unknown, wherever they occur in it."""
@@ -56,14 +61,14 @@ class Disguise:
         story, answer = batch["story"].reshape(count, -1), batch["answer"]
         # An answer with a name that the story lacks rests on what is known about these very names.
         is_told = (answer[:, :, None] == story[:, None]).any(2)
-        shares = shares * ~(self.is_name[answer] & ~is_told).any(1)
+        shares = shares * ~(self._are_names(answer, batch) & ~is_told).any(1)
 
         # One random point on a circle for each pair of example and word, without a table of them.
         start, stride = rng.random((2, count, 1))
         renamed = {}
-        for name in _TEXTS:
+        for name in TEXTS:
             ids = batch[name].reshape(count, -1)
-            is_chosen = self.is_name[ids] & ((start + stride * ids) % 1 < shares[:, None])
+            is_chosen = self._are_names(ids, batch) & ((start + stride * ids) % 1 < shares[:, None])
             renamed[name] = (
                 (ids + self._size * is_chosen).astype("int32").reshape(batch[name].shape)
             )

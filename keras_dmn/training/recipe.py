@@ -73,17 +73,28 @@ class ModernRecipe(ScheduledRecipe):
     draws: int = 400_000
     swaps_names: bool = True
     has_penalty: bool = False
+    on_adamw: str = "decoder"  # The layer that gets AdamW, as word vectors do.
 
     def optimizer(self) -> keras.optimizers.Optimizer:
-        # It leaves the plateaus on which Adam stalls. Word vectors and the decoder get AdamW.
+        # It leaves the plateaus on which Adam stalls.
         return keras.optimizers.Muon(
             self.learning_rate,
             weight_decay=self.weight_decay,
             adam_weight_decay=self.weight_decay,
             adam_beta_2=0.99,
             global_clipnorm=1.0,
-            exclude_layers=["decoder"],
+            exclude_layers=[self.on_adamw],
         )
+
+
+@dataclass(frozen=True)
+class WritingRecipe(ModernRecipe):
+    """For LinkedDMN with an attending decoder, whose own matrices gain from Muon too."""
+
+    draws: int = 150_000
+    swaps_names: bool = False
+    disguises_words: bool = True
+    on_adamw: str = "classifier"
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,10 @@ from typing import Self
 import numpy as np
 
 from keras_dmn.preprocessing.batching import Batch
-from keras_dmn.preprocessing.id_examples import IdExamples
+from keras_dmn.preprocessing.id_examples import TEXTS, IdExamples
 from keras_dmn.preprocessing.pools import Pools
 from keras_dmn.training.names import Example, names_of, samples
 
-_TEXTS = ("story", "question", "answer")
 _COMMONEST = 12  # So many names and answers are enough to see whether they depend on each other.
 _MOST_DEPENDENCE = 4  # Without any, the measure is about 1.
 
@@ -37,7 +36,7 @@ class SwapNames:
         return cls(groups)
 
     def __call__(self, batch: Batch, rng: np.random.Generator) -> Batch:
-        texts = [batch[name].reshape(len(batch[name]), -1).copy() for name in _TEXTS]
+        texts = [batch[name].reshape(len(batch[name]), -1).copy() for name in TEXTS]
         story, _, answer = texts
         is_untold = ~(answer[:, :, None] == story[:, None]).any(2)
         for task in np.unique(batch["task"]):
@@ -49,7 +48,7 @@ class SwapNames:
                     rows, places = np.nonzero(np.isin(ids, names) & is_free[:, None])
                     ids[rows, places] = shuffled[rows, np.searchsorted(names, ids[rows, places])]
         return batch | {
-            name: ids.reshape(batch[name].shape) for name, ids in zip(_TEXTS, texts, strict=True)
+            name: ids.reshape(batch[name].shape) for name, ids in zip(TEXTS, texts, strict=True)
         }
 
 

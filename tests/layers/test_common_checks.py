@@ -72,6 +72,13 @@ CASES = [
         [VECTOR, VECTOR, FACTS, ATTENTION, WORDS, MATCHES],
         None,
     ),
+    (
+        layers.AttendingDecoder,
+        {"vocabulary_size": 5, "max_words": 2, "units": 4, "declines": True},
+        [VECTOR, VECTOR, WORDS, MATCHES, FACTS, ATTENTION],
+        None,
+    ),
+    (layers.AttendingDecoder, {"vocabulary_size": 5}, [VECTOR, VECTOR, WORDS, MATCHES], None),
     (layers.WordTraits, {"shape_count": 4}, [STORY, MATCHES], None),
     (layers.WordContext, {"units": 3}, [WORDS], IS_WORD),
     (layers.MissingWords, {"channels": 4}, [FACTS, ASKED, MATCHES], None),

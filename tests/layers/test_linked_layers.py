@@ -191,3 +191,55 @@ def test_copy_decoder_sums_a_words_entries_and_can_say_an_unknown_word(matches):
     chosen = np.take_along_axis(np.asarray(keras.ops.softmax(logits)), targets[..., None], -1)
     assert_allclose((chosen[..., 0] ** weights).prod(1), confidence, rtol=1e-4)
     assert np.asarray(layer.score(state, np.array([[901], [7]]))[0])[:, 0].tolist() == [-1, -1]
+
+
+def attending_step(layer, h, row, t, said, gates):
+    """Returns the unnormalized probability of each id, from `AttendingDecoder`'s equations."""
+    places, scores = list(zip(*np.nonzero(STORY[row]), strict=True)), []
+    narrowness, repetition = dense(layer.steering, h)
+    for i, j in places:
+        score = dense(layer.word_query, h) @ ROLES[row, i, j] / UNITS**0.5
+        score += repetition * (STORY[row, i, j] in said) - np.logaddexp(0, narrowness) * abs(t - j)
+        if gates is not None:
+            g = gates[row].T.astype("float64")
+            key = np.concatenate([FACTS[row, i] / 8, 0.3 * np.log(g[i] + 0.001), g[: i + 1].sum(0)])
+            score += dense(layer.fact_query, h) @ key + np.log(2 * g[i].sum() + 0.01)
+        scores.append(score)
+    weights, shares = softmax(np.array(scores)), collections.Counter()
+    for (i, j), weight in zip(places, weights, strict=True):
+        shares[STORY[row, i, j]] += weight
+    x = dense(layer.combine, np.concatenate([h, weights @ [ROLES[row, i, j] for i, j in places]]))
+    o = normalize(layer.normalize, x + dense(layer.narrow, relu(dense(layer.widen, x))))
+    mass = collections.Counter(dict(enumerate(np.exp(dense(layer.classifier, o)))))
+    boost, unknown = np.exp(dense(layer.copying, o))
+    for word, share in shares.items():
+        mass[word] = mass[word] * (1 + boost * share) if word < 3 else unknown * share
+    mass[0] *= t > 0
+    return mass
+
+
+@pytest.mark.parametrize("has_facts", [False, True])
+def test_attending_decoder(has_facts, matches):
+    gates = (np.random.default_rng(2).random((2, 2, 4)) * IS_FACT[:, None] / 4).astype("float32")
+    layer = layers.AttendingDecoder(vocabulary_size=3, max_words=3, units=5)
+    state = run(layer, MEMORIES, VECTORS, ROLES, matches, *[FACTS, gates] * has_facts)
+    state = keras.tree.map_structure(keras.ops.convert_to_tensor, state)
+    answers = np.array([[900, 1, 900], [2, 901, 0]])
+    targets, logits, _ = map(np.asarray, layer.score(state, answers))
+
+    for row, answer in enumerate(answers):
+        a = start = dense(layer.begin, MEMORIES[row])
+        previous = np.zeros(3)
+        for t, word in enumerate(answer):
+            a = keras_gru_step(layer.gru.cell, np.concatenate([previous, VECTORS[row]]), a)
+            mass = attending_step(
+                layer, a + start, row, t, answer[:t], gates if has_facts else None
+            )
+            found = softmax(logits[row, t].astype("float64"))[targets[row, t]]
+            assert_allclose(found, mass[word] / mass.total(), rtol=1e-3)
+            previous = value(layer.said.embeddings)[min(word, 3)]
+
+    written, confidence = layer.generate(state)
+    targets, logits, weights = map(np.asarray, layer.score(state, written))
+    chosen = np.take_along_axis(np.asarray(keras.ops.softmax(logits)), targets[..., None], -1)
+    assert_allclose((chosen[..., 0] ** weights).prod(1), confidence, rtol=1e-4)

@@ -8,6 +8,7 @@ from keras_dmn.data import simulator
 from keras_dmn.preprocessing.id_encoders import IdEncoder
 from keras_dmn.training.disguise import Disguise
 from keras_dmn.training.names import find_names
+from keras_dmn.training.task_disguise import TaskDisguise
 
 NAMES = {*simulator._PEOPLE, *simulator._PLACES, *simulator._THINGS}
 
@@ -76,3 +77,28 @@ def test_fillers_leave_the_names_in_order_and_no_holes(setting):
     added = (filled > 0).sum(-1) - (batch["story"] > 0).sum(-1)
     assert added[batch["story"].any(-1)].mean() == pytest.approx(0.5, abs=0.05)
     assert not filled[~batch["story"].any(-1)].any()
+
+
+def test_a_word_is_renamed_only_in_the_tasks_where_it_is_a_name():
+    stories = simulator.simulate(1000)
+    pairs = [
+        {
+            "story": f"{name} saw {place}",
+            "question": "French?",
+            "answer": f"{name} vit x{n}",
+            "task": "fr",
+        }
+        for name in simulator._PEOPLE
+        for n, place in enumerate(simulator._PLACES)
+    ]
+    words = Preprocessor.from_data(stories + pairs)
+    encoded = IdEncoder(words, None).encode_all(stories + pairs)
+    before = encoded.batch(np.arange(len(encoded)))
+    after = TaskDisguise(encoded, words.vocabulary_size)(before, np.random.default_rng(0))
+
+    def renamed(rows):
+        old, new = before["story"][rows], after["story"][rows]
+        return {words.vocabulary[n - 1] for n in old[old != new]}
+
+    assert renamed(slice(1000)) == NAMES
+    assert set() < renamed(slice(1000, None)) <= set(simulator._PEOPLE)
