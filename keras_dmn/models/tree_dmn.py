@@ -1,6 +1,7 @@
 from typing import TYPE_CHECKING, Any
 
 import keras
+import numpy as np
 from keras import ops
 
 from keras_dmn import arguments, layers
@@ -113,6 +114,8 @@ class TreeDMN(MemoryNetwork):
             facts = fuse(facts, mask=is_fact)
         question = read_question(embed(inputs["question"]), mask=inputs["question"] > 0)
         final_memory, attention = remember(facts, question, mask=is_fact)
+        if recipe == "modern" and sentence_encoder == "tree_lstm":
+            _start_like_dmn_plus(encode, fuse if fusion == "bidirectional" else None)
 
         # Config
         settings = vocabulary.settings | {
@@ -140,3 +143,17 @@ class TreeDMN(MemoryNetwork):
     @classmethod
     def recipe_for(cls, settings: dict[str, Any]) -> Recipe:
         return named_recipe(settings.get("recipe", "paper"), cls.recipe)
+
+
+def _start_like_dmn_plus(tree: layers.TreeLSTM, fusion: layers.InputFusion | None) -> None:
+    """Starts a sentence's vector near a sum of its words, and as strong as position encoding's.
+
+    A root's state is otherwise so faint that the fusion's own state drowns it, and the model learns
+    to follow the story there and not in its passes.
+    """
+    units = tree.units  # Word vectors have this size too.
+    tree.gates.bias.assign(np.repeat([0, 2, 0], units))  # The gates i and o, and the candidate.
+    tree.gates.kernel.assign(tree.gates.kernel.numpy() * np.repeat([[1], [0.3]], units, 0))
+    tree.forget.bias.assign(np.full(units, 3))
+    for gru in (fusion.forward_gru, fusion.backward_gru) if fusion else ():
+        gru.project.kernel.assign(5 * gru.project.kernel.numpy())
