@@ -10,7 +10,7 @@ def main(path, epochs=4):
     preprocessor = keras_dmn.Preprocessor.from_data(
         train, max_vocabulary=12_000, keep_punctuation=True
     )
-    model = keras_dmn.DMN(preprocessor, units=128, passes=1, dropout=0.1)
+    model = keras_dmn.DMN(preprocessor, units=128, passes=1, dropout=0.1, copying=True)
     model.fit(train, validation_data=validation, batch_size=64, epochs=int(epochs))
 
     answer = model.answer("Where is the kitchen?")

@@ -41,6 +41,7 @@ class AttendingDecoder(PointingDecoder):
             padding.
         max_words: The most words in an answer.
         units: The size of `h` and of `o`.
+        kernel_regularizer: A regularizer for the weights. It does not apply to the biases.
         declines: Whether an answer may be empty, which means that the story does not give one.
 
     Call arguments:
@@ -76,12 +77,14 @@ class AttendingDecoder(PointingDecoder):
         vocabulary_size: int,
         max_words: int = 1,
         units: int = 128,
+        kernel_regularizer: Any = None,
         *,
         declines: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocabulary_size, max_words, declines=declines, **kwargs)
         self.units = arguments.positive("units", units)
+        self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
 
     def build(
         self,
@@ -96,7 +99,12 @@ class AttendingDecoder(PointingDecoder):
         self.said.build((None, None))
         self.begin = small_projection(self, memory_shape[-1], units)
         self.gru = keras.layers.GRU(
-            units, return_sequences=True, return_state=True, dtype=self.dtype_policy
+            units,
+            return_sequences=True,
+            return_state=True,
+            recurrent_regularizer=self.kernel_regularizer,
+            kernel_regularizer=self.kernel_regularizer,
+            dtype=self.dtype_policy,
         )
         self.gru.build((None, None, self.said.units + question_shape[-1]))
         self.word_query = small_projection(self, units, word_size)
@@ -213,4 +221,7 @@ class AttendingDecoder(PointingDecoder):
         return logits  # `_logits` has seen to it.
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"units": self.units}
+        return super().get_config() | {
+            "units": self.units,
+            "kernel_regularizer": keras.regularizers.serialize(self.kernel_regularizer),
+        }

@@ -65,7 +65,7 @@ class DMN(MemoryNetwork):
         swap_names: Whether training swaps names that the data shows to be interchangeable, in
             another way for each example. That helps where there are few examples.
         copying: Whether the attending decoder can copy a word of the story, such as a name that it
-            does not know. By default it can, if the facts are words and there is a `preprocessor`.
+            does not know. With `None`, as from the command, it can if the facts are words.
 
     Example:
 
@@ -110,7 +110,7 @@ class DMN(MemoryNetwork):
         fusion: keras.Layer | None = None,
         memory: keras.Layer | None = None,
         swap_names: bool = False,
-        copying: bool | None = None,
+        copying: bool | None = False,
         **kwargs: Any,
     ) -> None:
         arguments.positive("units", units)
@@ -142,7 +142,7 @@ class DMN(MemoryNetwork):
         has_long_answers = vocabulary.answer_words > 1 and not tagging
         attending_decoder = _given_or(attending_decoder, by_words and has_long_answers)
         can_copy = attending_decoder and by_words and not tagging
-        copying = _given_or(copying, can_copy and preprocessor is not None)
+        copying = _given_or(copying, can_copy)
         if copying and not can_copy:
             raise ValueError(
                 "Copying needs an attending decoder, facts that are words, and no tagging. "
@@ -187,11 +187,11 @@ class DMN(MemoryNetwork):
             tag = layers.TagDecoder(vocabulary.answer_ids, name="decoder")
             state = tag(drop(memories), drop(found), mask=is_fact)
         elif copying:
-            final_memory, attention = remember(found, question, mask=is_fact)
+            final_memory, attention, *_ = remember(found, question, mask=is_fact)
             # To the decoder, the story is one sentence.
             matches = layers.WordMatching()(ops.swapaxes(read["story"], 1, 2), inputs["question"])
             write = layers.AttendingDecoder(
-                vocabulary.answer_ids, vocabulary.answer_words, units, name="decoder"
+                vocabulary.answer_ids, vocabulary.answer_words, units, penalty, name="decoder"
             )
             state = write(drop(final_memory), question, ops.expand_dims(found, 1), matches)
         else:
@@ -237,6 +237,10 @@ class DMN(MemoryNetwork):
         )
 
     @classmethod
+    def for_data(cls, examples: Any, preparing: dict[str, Any], **settings: Any) -> Self:
+        return super().for_data(examples, preparing, **{"copying": None} | settings)
+
+    @classmethod
     def recipe_for(cls, settings: dict[str, Any]) -> Recipe:
         swapping = dataclasses.replace(cls.recipe, swaps_names=True)
         return swapping if settings.get("swap_names") else cls.recipe
@@ -248,11 +252,6 @@ class DMN(MemoryNetwork):
         if self._settings.copying:
             variations.append(TaskDisguise.of(pools, self._require_preprocessor().vocabulary_size))
         return variations
-
-    @classmethod
-    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
-        """A file that does not say is from before there was copying."""
-        return super().from_config({"copying": False} | config, custom_objects)
 
 
 def _given_or(value: Any, default: Any) -> Any:

@@ -575,7 +575,7 @@ class MemoryNetwork(internals.Model):
         preprocessor, old_ids = growing.merged(
             self._require_preprocessor(), examples, max_vocabulary
         )
-        if not self.recipe_for(now | changes).has_penalty:
+        if "l2" in now and not self.recipe_for(now | changes).has_penalty:
             changes.setdefault("l2", 0)
         changes |= self.answer_kind.needs_for(preprocessor.max_answer_words)
         model = self.rebuilt(preprocessor=preprocessor, **changes)

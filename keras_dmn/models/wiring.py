@@ -80,7 +80,10 @@ class Vocabulary:
 
     def refuse_tags(self) -> None:
         if self._has_tags:
-            raise ValueError("Only DMN answers once for each word, as tags need. Use --model dmn.")
+            raise ValueError(
+                "Only DMN answers once for each word, as tags need. Use --model dmn, or LinkedDMN "
+                "with --attending-decoder, which says the tags one after another."
+            )
 
     def embedding(
         self, units: int, penalty: Any = None, word_dropout: float = 0.0

@@ -61,7 +61,7 @@ class IdEncoder(Encoder):
         """Takes a story that has each word's place in `spellings`."""
         story, answer = ragged.last(words.story, self.max_sentences), words.answer
         story_words = ragged.merged(story)
-        if self._vocabulary.tagging:  # The tags of sentences that are not read go with them.
+        if self._answers_are_tags():  # The tags of sentences that are not read go with them.
             answer = ragged.last(answer, story_words.row_lengths())
         ids, unknown, owners = self._look_up(spellings, story_words, words.question, answer)
         story_ids, question_ids, answer_ids = ids
@@ -79,6 +79,9 @@ class IdEncoder(Encoder):
         sentences = ragged.last(words.sentences, self.max_sentences)
         places = tf.ragged.range(dropped, lengths)
         return Encoded(inputs, sentences, places, dropped, unknown, owners, words.status)
+
+    def _answers_are_tags(self) -> bool:
+        return self._vocabulary.tagging
 
     def _look_up(
         self, spellings: tf.Tensor, story: tf.RaggedTensor, *others: tf.RaggedTensor
@@ -126,6 +129,9 @@ class IdEncoder(Encoder):
 
 class MixedEncoder(IdEncoder):
     """Batches for a model that answers about stories, and also tags and translates sentences."""
+
+    def _answers_are_tags(self) -> bool:
+        return False  # Even if it has seen only tags so far, it can learn any other answer.
 
     def join(self, blocks: list[Block], task_names: list[str]) -> IdExamples:
         return MixedExamples(blocks, task_names)

@@ -14,7 +14,6 @@ from keras_dmn.preprocessing.pools import Pools
 from keras_dmn.training.class_weights import ClassWeights
 from keras_dmn.training.epochs import Variation
 from keras_dmn.training.extra_loss import ExtraLoss
-from keras_dmn.training.priors import set_priors
 from keras_dmn.training.recipe import Recipe
 
 
@@ -63,7 +62,6 @@ def encode(
         reach.report(is_training)
     if is_training:
         model._adapt(examples)
-        set_priors(model, pools)
     return pools
 
 

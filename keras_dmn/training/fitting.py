@@ -20,6 +20,7 @@ from keras_dmn.training.callbacks import ReportTasks, task_accuracies
 from keras_dmn.training.class_weights import ClassWeights
 from keras_dmn.training.encoding import Trainee, encode
 from keras_dmn.training.epochs import Epochs
+from keras_dmn.training.priors import set_priors
 from keras_dmn.training.streams import is_stream, stream_batches
 from keras_dmn.training.text_or_ids import is_text
 
@@ -98,7 +99,7 @@ def evaluation_batches(
 def training_batches(model: Trainee, examples: Any, batch_size: int | None) -> tf.data.Dataset:
     """Returns an epoch's batches, which are drawn anew each time that they are read."""
     options = {"batch_size": batch_size or own_batch_size(examples)}
-    return _draws(model, encode(model, examples, is_training=True), options, _seed(model)).dataset()
+    return _draws(model, _training_pools(model, examples, {}), options, _seed(model)).dataset()
 
 
 def _stream(model: Trainee, options: dict[str, Any]) -> tf.data.Dataset | None:
@@ -140,6 +141,7 @@ def _training_pools(
     pools = encode(model, examples, True, weigh, reports)
     if weigh and reports:
         weigh.report()
+    set_priors(model, pools)
     return pools
 
 

@@ -8,8 +8,10 @@ from typing import Any
 import keras
 import numpy as np
 
+from keras_dmn.layers.decoder import Decoder
 from keras_dmn.preprocessing.batching import EncodedExamples
 from keras_dmn.preprocessing.pools import Pools
+from keras_dmn.spans import NO_ANSWER
 
 _FEW_WORDS = 200  # Up to so many start well enough as equals.
 _SAMPLE, _BATCH_SIZE = 256, 64
@@ -19,18 +21,21 @@ _LEAST_USES, _SURPRISE = 5, 20
 def set_priors(model: Any, pools: Pools) -> None:
     decoder = model.answer_kind.decoder
     bias = getattr(getattr(decoder, "classifier", None), "bias", None)
-    if bias is None or not bias.trainable or bias.shape[0] <= _FEW_WORDS:
+    if not isinstance(decoder, Decoder) or bias is None:
+        return
+    if not bias.trainable or bias.shape[0] <= _FEW_WORDS:
         return
     if not bias.numpy().any():
         bias.assign(_log_frequencies(pools[0], bias.shape[0], decoder.max_words))
-    elif not getattr(decoder, "copies", True) and int(model.optimizer.iterations) == 0:
+    elif not decoder.copies and model.optimizer.iterations.numpy() == 0:
         bias.assign_add(_surprises(model, pools[0], bias.shape[0]))
 
 
 def _log_frequencies(examples: EncodedExamples, size: int, max_words: int) -> np.ndarray:
     answers = examples.rows["answer"]
     counts = np.bincount(answers.values[answers.values > 0], minlength=size)[:size]
-    counts[0] = np.count_nonzero(answers.lengths < max_words)
+    is_declined = answers.values[answers.starts] == NO_ANSWER
+    counts[0] = np.count_nonzero((answers.lengths < max_words) | is_declined)  # The end's id.
     return np.log((counts + 0.1) / (counts.max() + 0.1))
 
 

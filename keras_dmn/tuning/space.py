@@ -30,7 +30,7 @@ def choose(
     recipe = model_class.recipe_for(fixed)
     defaults |= {name: getattr(recipe, name) for name in RECIPE_SETTINGS}
     if not recipe.has_penalty:
-        del defaults["l2"]
+        defaults.pop("l2", None)
     return {
         name: hp.Choice(name, sorted(choices(defaults[name])), default=defaults[name])
         for name, choices in _CHOICES.items()

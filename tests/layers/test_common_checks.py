@@ -78,7 +78,7 @@ CASES = [
         [VECTOR, VECTOR, WORDS, MATCHES, FACTS, ATTENTION],
         None,
     ),
-    (layers.AttendingDecoder, {"vocabulary_size": 5}, [VECTOR, VECTOR, WORDS, MATCHES], None),
+    (layers.AttendingDecoder, {"vocabulary_size": 5, **L2}, [VECTOR, VECTOR, WORDS, MATCHES], None),
     (layers.WordTraits, {"shape_count": 4}, [STORY, MATCHES], None),
     (layers.WordContext, {"units": 3}, [WORDS], IS_WORD),
     (layers.MissingWords, {"channels": 4}, [FACTS, ASKED, MATCHES], None),

@@ -4,12 +4,13 @@ import itertools
 import random
 
 import keras
+import keras_tuner
 import numpy as np
 import pytest
 from helpers import served
 from numpy.testing import assert_allclose
 
-from keras_dmn import DMN, DMNPlus, LinkedDMN, Preprocessor, layers, load_model
+from keras_dmn import DMN, DMNPlus, HyperModel, LinkedDMN, Preprocessor, layers, load_model
 from keras_dmn.data.simulator import simulate
 from keras_dmn.runs.evaluation import score_by_task
 
@@ -35,7 +36,7 @@ STORIES = [e for e in simulate(3000) if e["task"] == "people" and len(e["story"]
 @pytest.fixture(scope="module")
 def translator():
     keras.utils.set_random_seed(0)
-    model = DMN(Preprocessor.from_data(PAIRS), units=24, passes=1, dropout=0)
+    model = DMN.for_data(PAIRS, {}, units=24, passes=1, dropout=0)
     model.fit(PAIRS * 4, epochs=25, verbose=0)
     return model
 
@@ -78,10 +79,19 @@ def test_a_copied_word_that_has_no_spelling_is_decoded_as_unknown(translator):
     assert words.decode(ids).numpy().tolist() == [b"Ada voit [unknown] !"]
 
 
-def test_a_file_from_before_copying_keeps_its_decoder(translator):
-    config = translator.get_config()
-    del config["copying"]
-    assert type(DMN.from_config(config).decoder) is layers.AnswerDecoder
+def test_a_program_that_does_not_ask_for_copying_keeps_its_decoder(translator):
+    assert type(DMN(translator.preprocessor, 4, 1).decoder) is layers.AnswerDecoder
+
+
+def test_a_model_that_has_seen_only_tags_learns_other_answers_whole():
+    model = LinkedDMN(Preprocessor.from_data(TAGGED), 4, 1, attending_decoder=True).grown(PAIRS)
+    (batch,) = model.batches(PAIRS[:1])
+    assert model.preprocessor.decode(batch["answer"]).numpy().tolist() == [b"Ada voit Bruno !"]
+
+
+def test_an_attending_model_is_tuned():
+    space = HyperModel(LinkedDMN, Preprocessor.from_data(PAIRS), attending_decoder=True, passes=1)
+    assert type(space.build(keras_tuner.HyperParameters()).decoder) is layers.AttendingDecoder
 
 
 @pytest.mark.parametrize(
@@ -135,3 +145,18 @@ def test_a_trained_classifier_expects_the_words_that_new_data_keeps_saying():
     model.batches(examples, training=True)
     assert np.flatnonzero(bias.numpy()).tolist() == [0, 1]
     assert bias.numpy()[1] == pytest.approx(np.log(5000), abs=0.3)
+
+
+def test_declining_counts_among_the_frequencies():
+    examples = [PAIRS[0] | {"answer": "Ada"}] + [PAIRS[0] | {"answer": "", "answerable": False}] * 3
+    words = Preprocessor(with_many_answer_words(examples).vocabulary, has_unanswerable=True)
+    model = LinkedDMN(words, 4, 1)
+    model.batches(examples, training=True)
+    assert_allclose(np.exp(model.decoder.classifier.bias.numpy()[:2]), [1, 1.1 / 3.1], 1e-5)
+
+
+@pytest.mark.usefixtures("eager")
+def test_a_tagger_may_have_hundreds_of_tags():
+    examples = [TAGGED[0] | {"tags": ["PROPN", f"tag{n}"]} for n in range(250)]
+    model = DMN(Preprocessor.from_data(examples), 4, 1)
+    assert np.isfinite(model.fit(examples, batch_size=250, verbose=0).history["loss"]).all()

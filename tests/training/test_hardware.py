@@ -53,7 +53,8 @@ import keras, keras_dmn, numpy as np
 from keras_dmn.data.simulator import simulate
 
 examples = simulate(22)  # Batches of 7 divide unevenly, and the last leaves a replica empty.
-preprocessor = keras_dmn.Preprocessor.from_data(examples)
+words = keras_dmn.Preprocessor.from_data(examples).vocabulary
+preprocessor = keras_dmn.Preprocessor([*words, *(f"word{n}" for n in range(200))])
 for strategy in (tf.distribute.get_strategy(), tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])):
     keras.utils.set_random_seed(0)
     with strategy.scope():
@@ -61,6 +62,7 @@ for strategy in (tf.distribute.get_strategy(), tf.distribute.MirroredStrategy(["
         optimizer = keras.optimizers.SGD(0.5, global_clipnorm=0.5)
         top = keras.metrics.SparseTopKCategoricalAccuracy(2, name="top")
         model.compile(keras.optimizers.LossScaleOptimizer(optimizer), metrics=[top])
+    model.batches(examples, training=True)  # Then `fit` finds a classifier that is not new.
     keras.utils.set_random_seed(0)
     logs = model.fit(examples, batch_size=7, epochs=2, validation_data=examples, verbose=0).history
     weights = np.concatenate([weight.ravel() for weight in model.get_weights()]).tolist()
