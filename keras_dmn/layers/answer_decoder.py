@@ -4,8 +4,7 @@ import keras
 from keras import ops
 
 from keras_dmn.layers.base import MASKED_LOGIT, projection, softmax, weights_from
-from keras_dmn.layers.decoder import Carry, Decoder, State, repeat_for_steps, run_gru
-from keras_dmn.layers.word_embedding import WordEmbedding
+from keras_dmn.layers.decoder import Carry, Decoder, State, both_penalties
 
 
 @keras.saving.register_keras_serializable(package="keras_dmn")
@@ -75,17 +74,8 @@ class AnswerDecoder(Decoder):
         self._has_gru = self.always_gru or self.max_words > 1 or facts_shape is not None
         self.classifier = projection(self, units if self._has_gru else both, self.vocabulary_size)
         if self._has_gru:
-            self.said = WordEmbedding(self.vocabulary_size, units, dtype=self.dtype_policy)
-            self.said.build((None, None))
-            self.gru = keras.layers.GRU(
-                units,
-                return_sequences=True,
-                return_state=True,
-                recurrent_regularizer=self.kernel_regularizer,
-                kernel_regularizer=self.kernel_regularizer,
-                dtype=self.dtype_policy,
-            )
-            self.gru.build((None, None, both))
+            penalties = both_penalties(self.kernel_regularizer)
+            self._build_gru(units, units, question_shape[-1], **penalties)
         if facts_shape is not None:
             self.query = projection(self, units, facts_shape[-1] + 1, use_bias=False)
             self.combine = projection(self, units + facts_shape[-1], units, activation="tanh")
@@ -110,9 +100,7 @@ class AnswerDecoder(Decoder):
     def _continue(self, state: State, previous: Any, carry: Carry) -> tuple[Any, Carry]:
         hidden, steps_taken = carry
         if self._has_gru:
-            question = repeat_for_steps(state["question"], previous)
-            inputs = ops.concatenate([self.said(previous), question], -1)
-            outputs, hidden = run_gru(self.gru, inputs, hidden)
+            outputs, hidden = self._run_gru(state, previous, hidden)
         else:
             outputs = ops.expand_dims(ops.concatenate([state["question"], hidden], -1), 1)
         if "facts" in state:

@@ -5,14 +5,13 @@ from keras import ops
 
 from keras_dmn import arguments
 from keras_dmn.layers.base import MASKED_LOGIT, normalization, projection, small_projection, softmax
-from keras_dmn.layers.decoder import Carry, State, repeat_for_steps, run_gru
+from keras_dmn.layers.decoder import Carry, State, both_penalties
 from keras_dmn.layers.pointing_decoder import (
     PointingDecoder,
     fact_state,
     fact_state_shapes,
     in_one_row,
 )
-from keras_dmn.layers.word_embedding import WordEmbedding
 from keras_dmn.layers.word_matching import Matches, sum_rows
 
 
@@ -95,18 +94,9 @@ class AttendingDecoder(PointingDecoder):
         attention_shape: Any = None,
     ) -> None:
         units, word_size = self.units, words_shape[-1]
-        self.said = WordEmbedding(self.vocabulary_size, -(-units // 2), dtype=self.dtype_policy)
-        self.said.build((None, None))
+        penalties = both_penalties(self.kernel_regularizer)
+        self._build_gru(units, -(-units // 2), question_shape[-1], **penalties)
         self.begin = small_projection(self, memory_shape[-1], units)
-        self.gru = keras.layers.GRU(
-            units,
-            return_sequences=True,
-            return_state=True,
-            recurrent_regularizer=self.kernel_regularizer,
-            kernel_regularizer=self.kernel_regularizer,
-            dtype=self.dtype_policy,
-        )
-        self.gru.build((None, None, self.said.units + question_shape[-1]))
         self.word_query = small_projection(self, units, word_size)
         self.steering = small_projection(self, units, 2)  # n and r
         if facts_shape is not None:
@@ -162,8 +152,7 @@ class AttendingDecoder(PointingDecoder):
 
     def _continue(self, state: State, previous: Any, carry: Carry) -> tuple[Any, Carry]:
         hidden, said, steps_taken = carry
-        inputs = [self.said(previous), repeat_for_steps(state["question"], previous)]
-        outputs, hidden = run_gru(self.gru, ops.concatenate(inputs, -1), hidden)
+        outputs, hidden = self._run_gru(state, previous, hidden)
         outputs += ops.expand_dims(state["memory"], 1)
 
         is_same = ops.equal(ops.expand_dims(previous, 2), in_one_row(state["story_ids"]))

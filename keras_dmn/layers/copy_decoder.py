@@ -4,14 +4,13 @@ import keras
 from keras import ops
 
 from keras_dmn.layers.base import MASKED_LOGIT, small_initializer, small_projection, softmax
-from keras_dmn.layers.decoder import Carry, State, repeat_for_steps, run_gru
+from keras_dmn.layers.decoder import Carry, State
 from keras_dmn.layers.pointing_decoder import (
     PointingDecoder,
     fact_state,
     fact_state_shapes,
     in_one_row,
 )
-from keras_dmn.layers.word_embedding import WordEmbedding
 from keras_dmn.layers.word_matching import Matches
 
 _KEY_SIZE = 16
@@ -81,17 +80,8 @@ class CopyDecoder(PointingDecoder):
         words_shape: Any,
     ) -> None:
         units = memory_shape[-1]
-        self.said = WordEmbedding(self.vocabulary_size, _SAID_SIZE, dtype=self.dtype_policy)
-        self.said.build((None, None))
-        self.gru = keras.layers.GRU(
-            units,
-            kernel_initializer=small_initializer(),
-            recurrent_initializer=small_initializer(),
-            return_sequences=True,
-            return_state=True,
-            dtype=self.dtype_policy,
-        )
-        self.gru.build((None, None, _SAID_SIZE + question_shape[-1]))
+        starts = {f"{part}_initializer": small_initializer() for part in ("kernel", "recurrent")}
+        self._build_gru(units, _SAID_SIZE, question_shape[-1], **starts)
         self.classifier = small_projection(self, units, self.vocabulary_size)
         self.word_key = small_projection(self, words_shape[-1], _KEY_SIZE, use_bias=False)
         self.word_query = small_projection(self, units, _KEY_SIZE)
@@ -127,8 +117,7 @@ class CopyDecoder(PointingDecoder):
 
     def _think(self, state: State, previous: Any, hidden: Any) -> tuple[Any, Any]:
         """Returns each step's `h`, and the GRU's last state."""
-        inputs = [self.said(previous), repeat_for_steps(state["question"], previous)]
-        outputs, hidden = run_gru(self.gru, ops.concatenate(inputs, -1), hidden)
+        outputs, hidden = self._run_gru(state, previous, hidden)
         return outputs + ops.expand_dims(state["memory"], 1), hidden
 
     def _entries(self, state: State, outputs: Any) -> Any:

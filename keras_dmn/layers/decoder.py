@@ -5,6 +5,7 @@ from keras import ops
 
 from keras_dmn import arguments
 from keras_dmn.layers.base import MASKED_LOGIT, ExplicitMaskLayer
+from keras_dmn.layers.word_embedding import WordEmbedding
 
 State = dict[str, Any]
 Carry = tuple[Any, ...]
@@ -126,6 +127,24 @@ class Decoder(ExplicitMaskLayer):
         _, _, answer, confidence, *_ = ops.while_loop(is_unfinished, write, start)
         return answer, ops.squeeze(confidence, 1)
 
+    def _build_gru(self, units: int, said_size: int, question_size: int, **options: Any) -> None:
+        """Makes the weights of `a_t = GRU([y_t−1; q], a_t−1)`."""
+        self.said = WordEmbedding(self.vocabulary_size, said_size, dtype=self.dtype_policy)
+        self.said.build((None, None))
+        self.gru = keras.layers.GRU(
+            units, return_sequences=True, return_state=True, dtype=self.dtype_policy, **options
+        )
+        self.gru.build((None, None, said_size + question_size))
+
+    def _run_gru(self, state: State, previous: Any, hidden: Any) -> tuple[Any, Any]:
+        """Returns every step's `a`, and the last. One step is spared the cost of a loop."""
+        inputs = [self.said(previous), _repeat_for_steps(state["question"], previous)]
+        joined = ops.concatenate(inputs, -1)
+        if joined.shape[1] != 1:
+            return self.gru(joined, initial_state=[hidden])
+        hidden = self.gru.cell(ops.squeeze(joined, 1), [hidden])[0]
+        return ops.expand_dims(hidden, 1), hidden
+
     def _allowed(self, logits: Any, previous: Any) -> Any:
         return logits if self.declines else _never_empty(logits, previous)
 
@@ -151,20 +170,17 @@ class Decoder(ExplicitMaskLayer):
         }
 
 
+def both_penalties(regularizer: Any) -> dict[str, Any]:
+    """Returns the options that put `regularizer` on both of a GRU's matrices."""
+    return {"kernel_regularizer": regularizer, "recurrent_regularizer": regularizer}
+
+
 def _never_empty(logits: Any, previous: Any) -> Any:
     """Rules out the end of the answer where no word has come before it."""
     is_end = ops.equal(ops.arange(ops.shape(logits)[-1]), 0)
     return ops.where(ops.expand_dims(ops.equal(previous, 0), -1) & is_end, MASKED_LOGIT, logits)
 
 
-def run_gru(gru: keras.layers.GRU, inputs: Any, state: Any) -> tuple[Any, Any]:
-    """Returns every step's output and the last state. One step is spared the cost of a loop."""
-    if inputs.shape[1] != 1:
-        return gru(inputs, initial_state=[state])
-    state = gru.cell(ops.squeeze(inputs, 1), [state])[0]
-    return ops.expand_dims(state, 1), state
-
-
-def repeat_for_steps(vector: Any, steps: Any) -> Any:
+def _repeat_for_steps(vector: Any, steps: Any) -> Any:
     """Repeats `vector` `(batch, size)` for each column of `steps` `(batch, steps)`."""
     return ops.expand_dims(vector, 1) * ops.expand_dims(ops.ones_like(steps, vector.dtype), -1)

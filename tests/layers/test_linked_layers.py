@@ -156,6 +156,13 @@ def test_linked_memory(matches, namesakes):
         assert_allclose(memories[row], m, atol=1e-4)
 
 
+def assert_confidence_is_the_score(layer, state):
+    written, confidence = layer.generate(state)
+    targets, logits, weights = map(np.asarray, layer.score(state, written))
+    chosen = np.take_along_axis(np.asarray(keras.ops.softmax(logits)), targets[..., None], -1)
+    assert_allclose((chosen[..., 0] ** weights).prod(1), confidence, rtol=1e-4)
+
+
 def test_copy_decoder_sums_a_words_entries_and_can_say_an_unknown_word(matches):
     attention = (np.random.default_rng(2).random((2, 2, 4)) * IS_FACT[:, None] / 4).astype(
         "float32"
@@ -186,10 +193,7 @@ def test_copy_decoder_sums_a_words_entries_and_can_say_an_unknown_word(matches):
             assert_allclose(found, mass[word] / mass.total(), rtol=1e-3)
             said = value(layer.said.embeddings)[min(word, 3)]
 
-    written, confidence = layer.generate(state)
-    targets, logits, weights = map(np.asarray, layer.score(state, written))
-    chosen = np.take_along_axis(np.asarray(keras.ops.softmax(logits)), targets[..., None], -1)
-    assert_allclose((chosen[..., 0] ** weights).prod(1), confidence, rtol=1e-4)
+    assert_confidence_is_the_score(layer, state)
     assert np.asarray(layer.score(state, np.array([[901], [7]]))[0])[:, 0].tolist() == [-1, -1]
 
 
@@ -239,7 +243,4 @@ def test_attending_decoder(has_facts, matches):
             assert_allclose(found, mass[word] / mass.total(), rtol=1e-3)
             previous = value(layer.said.embeddings)[min(word, 3)]
 
-    written, confidence = layer.generate(state)
-    targets, logits, weights = map(np.asarray, layer.score(state, written))
-    chosen = np.take_along_axis(np.asarray(keras.ops.softmax(logits)), targets[..., None], -1)
-    assert_allclose((chosen[..., 0] ** weights).prod(1), confidence, rtol=1e-4)
+    assert_confidence_is_the_score(layer, state)
