@@ -1,4 +1,3 @@
-import functools
 import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -6,13 +5,12 @@ from typing import TYPE_CHECKING, Any, Self
 import keras
 from keras import ops
 
-from keras_dmn import arguments, layers, limits
-from keras_dmn.answers.copies import CopiedAnswers, RunAnswers
+from keras_dmn import arguments, layers
 from keras_dmn.layers.base import Projection, small_initializer
 from keras_dmn.layers.word_stems import WordStems
+from keras_dmn.models.linked_forms import PlainForm, form_class
 from keras_dmn.models.memory_network import MemoryNetwork
-from keras_dmn.models.wiring import Vocabulary, batch_inputs
-from keras_dmn.preprocessing.shapes import SPELLING_FEATURES, SPELLING_IDS, WORD_SHAPES
+from keras_dmn.models.wiring import Vocabulary
 from keras_dmn.training.recipe import Recipe, ScheduledRecipe, WritingRecipe
 from keras_dmn.training.support_loss import SupportLoss
 
@@ -22,7 +20,6 @@ if TYPE_CHECKING:
     from keras_dmn.preprocessing.preprocessor import Preprocessor
     from keras_dmn.training.epochs import Variation
 
-_ROOM_FOR_LONGER_NAMES = 8  # In tokens, beyond the longest answer that training has.
 _NO_SHAPES = (
     "This model reads a text's marks and capitals, and these batches do not have them, so it will "
     "answer text less well. Train on `model.batches(examples)`, or build it with whole_names=False."
@@ -124,8 +121,6 @@ class LinkedDMN(MemoryNetwork):
         vocabulary = Vocabulary(
             preprocessor, vocabulary_size, max_answer_words, embedding_size, freeze_embeddings
         )
-        if not attending_decoder:
-            vocabulary.refuse_tags()
         if link_channels < 0 or link_channels % 4:
             raise ValueError(
                 f"`link_channels` must be a multiple of 4. Received: link_channels={link_channels}"
@@ -134,50 +129,39 @@ class LinkedDMN(MemoryNetwork):
             shortlist = arguments.positive("shortlist", shortlist)
         if whole_names is None:
             whole_names = getattr(preprocessor, "has_phrases", False) and not attending_decoder
-        if whole_names and attending_decoder:
-            raise ValueError("`whole_names` and `attending_decoder` are two decoders. Choose one.")
+        form = form_class(whole_names, attending_decoder)(units, dropout)
         declines = learn_to_decline or getattr(preprocessor, "has_unanswerable", False)
-        role_units, answer_words = units - units // 4, vocabulary.answer_words
-        if whole_names and max_answer_words is None:
-            answer_words = min(answer_words + _ROOM_FOR_LONGER_NAMES, limits.MAX_ANSWER_TOKENS)
 
         # Layers
-        embed = vocabulary.embedding(2 * units if attending_decoder else role_units)
+        embed = form.embedding(vocabulary)
         encode = arguments.layer("sentence_encoder", sentence_encoder, {"roles": None})
         fusions = {"neighbours": layers.NeighbourFusion(), None: None}
         fuse = arguments.layer("fusion", fusion, fusions)
-        decoder: Any = layers.RunDecoder if whole_names else layers.CopyDecoder
-        read, more_inputs = (_words_in_context, ["shapes"]) if whole_names else (_words_alone, [])
-        if attending_decoder:
-            decoder = functools.partial(layers.AttendingDecoder, units=2 * units)
-            read = functools.partial(_spelled_words, dropout=dropout)
-            more_inputs = ["spelling"] * getattr(preprocessor, "spelling", False)
-        decode = decoder(vocabulary.answer_ids, answer_words, declines=declines, name="decoder")
+        decode = form.decoder(vocabulary, declines=declines, name="decoder")
         drop = keras.layers.Dropout(dropout)
 
         def pool(roles: Any) -> Any:
             return Projection(units, kernel_initializer=small_initializer())(ops.sum(roles, -2))
 
         # Graph
-        inputs = batch_inputs(*more_inputs)
+        inputs = form.inputs(preprocessor)
         story, asked = inputs["story"], inputs["question"]
         is_fact = ops.any(story > 0, axis=-1)
         matches = same_words = layers.WordMatching()(story, asked)
         if stems := getattr(preprocessor, "stems", ()):
             matches = layers.WordMatching()(*map(WordStems(stems), (story, asked)))
-        question_words, words, is_word, places = read(embed, inputs, matches)
+        question_words, words, is_word, places = form.read(embed, inputs, matches)
 
-        question_roles = layers.RoleEncoding(role_units)(question_words, mask=asked > 0)
+        question_roles = layers.RoleEncoding(form.role_units)(question_words, mask=asked > 0)
         question = keras.layers.LayerNormalization(epsilon=1e-5)(pool(question_roles))
 
-        roles = ops.squeeze(layers.RoleEncoding(role_units)(words, mask=is_word), 0)
+        roles = ops.squeeze(layers.RoleEncoding(form.role_units)(words, mask=is_word), 0)
         if encode is None:
             facts = drop(ops.take(pool(roles), places, axis=0))
         else:
             facts = drop(encode(keras.layers.Dense(units)(embed(story)), mask=story > 0))
-        roles = word_features = ops.take(roles, places, axis=0)
-        if attending_decoder:
-            word_features = ops.take(ops.squeeze(words, 0), places, axis=0)
+        roles = ops.take(roles, places, axis=0)
+        word_features = form.word_features(roles, words, places)
         if whole_names:
             facts = layers.MissingWords(channels=8)(facts, question_roles, matches)
         if link_channels:
@@ -196,10 +180,8 @@ class LinkedDMN(MemoryNetwork):
             final, attention = remember(facts, question, roles, matches, mask=is_fact, **found)
         else:
             final, attention = memory(facts, question, mask=is_fact)
-        if attending_decoder:
-            state = decode(drop(final), question, word_features, same_words, facts, attention)
-        else:
-            state = decode(drop(final), question, facts, attention, word_features, same_words)
+        seen = facts, attention, word_features, same_words
+        state = form.start_answer(decode, drop(final), question, *seen)
         if supervise_gates:
             logits = layers.EvidenceScores(units // 2 + 1)(facts, final, attention, mask=is_fact)
             state |= {"evidence_logits": logits, "attention": attention}
@@ -229,7 +211,7 @@ class LinkedDMN(MemoryNetwork):
             preprocessor=preprocessor,
             max_sentences=max_sentences,
             settings=settings,
-            kind=(RunAnswers if whole_names else CopiedAnswers)(decode, preprocessor, calibration),
+            kind=form.answer_kind(decode, preprocessor, calibration),
             extra_losses=[SupportLoss()] * supervise_gates,
             **kwargs,
         )
@@ -255,24 +237,18 @@ class LinkedDMN(MemoryNetwork):
         return super().call(inputs, training)
 
     def make_encoder(self) -> "Encoder":
-        from keras_dmn.preprocessing.id_encoders import IdEncoder, MarkedEncoder, MixedEncoder
         from keras_dmn.preprocessing.shortlist_encoder import ShortlistEncoder
 
         words, settings = self._require_preprocessor(), self._settings
-        encoder = MarkedEncoder if settings.whole_names else IdEncoder
-        encoder = MixedEncoder if settings.attending_decoder else encoder
+        encoder = self._form().encoder_class()
         if settings.shortlist is None:
             return encoder(words, self.max_sentences)
         return ShortlistEncoder(encoder(words, None), words, self.max_sentences, settings.shortlist)
 
     def variations(self, pools: "Pools") -> list["Variation"]:
-        from keras_dmn.training.disguise import Disguise
-        from keras_dmn.training.name_disguise import NameDisguise
-        from keras_dmn.training.task_disguise import TaskDisguise
         from keras_dmn.training.unanswerable import AskAboutStrangers
 
-        kind = NameDisguise if self._settings.whole_names else Disguise
-        kind = TaskDisguise if self._settings.attending_decoder else kind
+        kind = self._form().disguise_class()
         disguise = kind.of(pools, self._require_preprocessor().vocabulary_size)
         variations: list[Variation] = [disguise] * self.recipe.disguises_words
         if self._settings.learn_to_decline:
@@ -285,49 +261,6 @@ class LinkedDMN(MemoryNetwork):
     def changeable_settings(self) -> set[str]:
         return super().changeable_settings() | {"calibration", "learn_to_decline", "shortlist"}
 
-
-def _words_alone(embed: Any, inputs: dict[str, Any], matches: Any) -> tuple[Any, Any, Any, Any]:
-    """Returns the question's vectors, the distinct sentences' with their mask, and their places."""
-    question = embed(inputs["question"])
-    known = ops.minimum(inputs["story"], embed.vocabulary_size)
-    distinct, places = layers.DistinctSentences()(known)
-    return question, embed(distinct), distinct > 0, places
-
-
-def _words_in_context(
-    embed: Any, inputs: dict[str, Any], matches: Any
-) -> tuple[Any, Any, Any, Any]:
-    """Does the same for words that have their traits, and have taken in their sentence."""
-    find_traits = layers.WordTraits(WORD_SHAPES)
-    story_traits, question_traits = find_traits(inputs["shapes"], matches)
-    count = find_traits.trait_count
-
-    def read(ids: Any, traits: Any) -> Any:
-        marks = layers.WordEmbedding(count + 1, embed.units)(traits + 1)
-        return layers.WordContext(max(2 * embed.units // 3, 1))(
-            embed(ids) + marks / 2, mask=ids > 0
-        )
-
-    # Two sentences are the same only if their traits are too, so one number holds both.
-    known = ops.minimum(inputs["story"], embed.vocabulary_size)
-    distinct, places = layers.DistinctSentences()(known * count + story_traits)
-    question = read(inputs["question"], question_traits)
-    return question, read(distinct // count, distinct % count), distinct > 0, places
-
-
-def _spelled_words(
-    embed: Any, inputs: dict[str, Any], matches: Any, dropout: float
-) -> tuple[Any, Any, Any, Any]:
-    """Does the same for words that have taken in their sentence, and their spelling if given."""
-    parts = [ops.minimum(inputs["story"], embed.vocabulary_size)]
-    if "spelling" in inputs:
-        parts += [inputs["spelling"][..., number] for number in range(SPELLING_FEATURES)]
-    # Two sentences are the same only if their unknown words are spelled alike too.
-    distinct, places = layers.DistinctSentences()(ops.concatenate(parts, -1))
-    ids, *spelling = ops.split(distinct, len(parts), -1)
-    words = embed(ids)
-    if spelling:
-        words += ops.mean(layers.WordEmbedding(SPELLING_IDS, embed.units)(ops.stack(spelling)), 0)
-    words = keras.layers.Dropout(dropout)(words)
-    in_context = layers.WordContext(max(3 * embed.units // 4, 1))(words, mask=ids > 0)
-    return embed(inputs["question"]), in_context, ids > 0, places
+    def _form(self) -> PlainForm:
+        given = self._settings
+        return form_class(given.whole_names, given.attending_decoder)(given.units, given.dropout)
