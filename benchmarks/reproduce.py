@@ -39,10 +39,11 @@ class Row(NamedTuple):
 
 MODERN, SUMMED = {"recipe": "modern"}, {"episode": "weighted_sum", "update": "gru"}
 PAPER, SUPERVISED = {"patience": 20}, {"supervise_gates": True, "units": 32}
+SUPERVISED_MODERN = MODERN | SUPERVISED | {"units": 48, "dropout": 0.1}
 STEP_TASKS, DEPTH_TASKS = [2, 3, 17], [3, 16]
 ROWS = {
     "dmn": Row("dmn", SUPERVISED, 10, folder="en", published=DMN, run={"epochs": 40}),
-    "dmn-swapped": Row("dmn", SUPERVISED | {"swap_names": True}, 10, folder="en", published=DMN),
+    "dmn-modern": Row("dmn", SUPERVISED_MODERN, 3, folder="en", published=DMN, run={"epochs": 200}),
     "dmn-plus": Row("dmn-plus", {}, 10, run=PAPER),
     "dmn-plus-modern": Row("dmn-plus", MODERN),
     "tree-dmn": Row("tree-dmn", {}, 10, run=PAPER),

@@ -17,7 +17,7 @@ MODEL_OPTIONS = (
     *("bidirectional_input", "bidirectional_episode", "parser", "max_tree_depth"),
     *("reader", "passage_tokens", "freeze_memory", "lora_rank", "adapted_blocks"),
     *("whole_names", "learn_to_decline", "pronouns", "shortlist"),
-    *("recipe", "sentence_encoder", "fusion", "episode", "update", "swap_names", "copying"),
+    *("recipe", "sentence_encoder", "fusion", "episode", "update", "copying"),
 )
 FORMATS = (
     *("babi", "conllu", "csv", "json", "jsonl", "pairs"),
@@ -261,7 +261,6 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
     add("--share-gru", **_SWITCH, help="read the question with the story's GRU")
     add("--attending-decoder", **_CHOICE, help="default: for word facts and long answers")
     add("--copying", **_CHOICE, help="of unknown words, by that decoder (default: on)")
-    add("--swap-names", **_CHOICE, help="train with interchangeable names swapped (default: off)")
 
     add = parser.add_argument_group(
         "--model dmn-plus", "The last four undo the paper's steps from DMN to DMN+."
@@ -270,7 +269,7 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
         "--recipe",
         choices=["paper", "modern"],
         **_UNSET,
-        help="modern does better on hard tasks; tree-dmn has it too (default: paper)",
+        help="modern does better on hard tasks; dmn and tree-dmn have it too (default: paper)",
     )
     add("--sentence-encoder", choices=["positional", "gru"], **_UNSET, help="default: positional")
     add(

@@ -44,6 +44,19 @@ def test_a_step_is_traced_once_for_batches_of_every_shape():
     )
 
 
+def test_an_optimizer_is_built_in_its_models_strategy():
+    strategy = tf.distribute.OneDeviceStrategy("/cpu:0")
+    with strategy.scope():
+        model = small_model()
+    seen, build = [], model.optimizer.build
+    model.optimizer.build = lambda v: seen.append(tf.distribute.get_strategy()) or build(v)
+    model.make_train_function()
+    assert seen == [strategy], (
+        "A model no longer keeps its strategy as `distribute_strategy`. Adapt `_scope` and "
+        "`replica_count` to its new name."
+    )
+
+
 def test_a_clone_is_built_from_the_config():
     class Wide(internals.Model):
         def __init__(self, units):

@@ -1,4 +1,3 @@
-import dataclasses
 from typing import TYPE_CHECKING, Any, Self
 
 import keras
@@ -9,7 +8,7 @@ from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.models.wiring import Vocabulary, batch_inputs
 from keras_dmn.preprocessing.shapes import SPELLING_IDS
 from keras_dmn.training.gate_loss import GateLoss
-from keras_dmn.training.recipe import Recipe, ScheduledRecipe
+from keras_dmn.training.recipe import ModernRecipe, Recipe, ScheduledRecipe
 
 if TYPE_CHECKING:
     from keras_dmn.preprocessing.pools import Pools
@@ -53,7 +52,7 @@ class DMN(MemoryNetwork):
         bidirectional_episode: Whether each pass also goes over the facts backwards.
         share_gru: Whether the GRU that reads the story also reads the question.
         attending_decoder: Whether the decoder looks at the facts again for each word that it says.
-            By default it does, if the facts are words and answers have several words.
+            By default it does, if the facts are words and it copies or says several words.
         tagging: Whether the answer is a tag for each word. By default it is, if every training
             example has tags.
         sentence_encoder: `"gru"`, or a layer of your own that is called in
@@ -62,8 +61,8 @@ class DMN(MemoryNetwork):
             way as `InputFusion`.
         memory: A layer of your own that is called in the same way as `EpisodicMemory`. It takes
             the place of the arguments about passes.
-        swap_names: Whether training swaps names that the data shows to be interchangeable, in
-            another way for each example. That helps where there are few examples.
+        recipe: `None` trains with AdamW. `"modern"` trains as `DMNPlus` does with that recipe, with
+            Muon and with swapped names. That helps where there are few examples.
         copying: Whether the attending decoder can copy a word of the story, such as a name that it
             does not know. With `None`, as from the command, it can if the facts are words.
 
@@ -109,7 +108,7 @@ class DMN(MemoryNetwork):
         sentence_encoder: str | keras.Layer = "gru",
         fusion: keras.Layer | None = None,
         memory: keras.Layer | None = None,
-        swap_names: bool = False,
+        recipe: str | None = None,
         copying: bool | None = False,
         **kwargs: Any,
     ) -> None:
@@ -132,15 +131,16 @@ class DMN(MemoryNetwork):
                 "Supervised gates need facts that are sentences, and tagging needs words. "
                 f"Received: facts={facts!r}, supervise_gates={supervise_gates}, tagging={tagging}"
             )
-        if swap_names and is_spelled:
-            raise ValueError("`swap_names` cannot be used with tags, which rest on the spelling.")
+        if self.recipe_for({"recipe": recipe}).swaps_names and is_spelled:
+            raise ValueError("The modern recipe swaps names, so it cannot be used with tags.")
         if supervise_gates:
             passes = max(passes, data("max_supporting") + 1)
         is_summed = supervise_gates and not bidirectional_episode
         episode = _given_or(episode, "weighted_sum" if is_summed else "gated_gru")
         bidirectional_input = _given_or(bidirectional_input, by_words or supervise_gates)
         has_long_answers = vocabulary.answer_words > 1 and not tagging
-        attending_decoder = _given_or(attending_decoder, by_words and has_long_answers)
+        attends = by_words and (has_long_answers or bool(copying))
+        attending_decoder = _given_or(attending_decoder, attends)
         can_copy = attending_decoder and by_words and not tagging
         copying = _given_or(copying, can_copy)
         if copying and not can_copy:
@@ -222,7 +222,7 @@ class DMN(MemoryNetwork):
             "sentence_encoder": sentence_encoder,
             "fusion": fusion,
             "memory": memory,
-            "swap_names": swap_names,
+            "recipe": recipe,
             "copying": copying,
         }
         super().__init__(
@@ -242,8 +242,9 @@ class DMN(MemoryNetwork):
 
     @classmethod
     def recipe_for(cls, settings: dict[str, Any]) -> Recipe:
-        swapping = dataclasses.replace(cls.recipe, swaps_names=True)
-        return swapping if settings.get("swap_names") else cls.recipe
+        if arguments.one_of("recipe", settings.get("recipe"), [None, "modern"]):
+            return ModernRecipe(batch_size=64, has_penalty=True)
+        return cls.recipe
 
     def variations(self, pools: "Pools") -> list["Variation"]:
         from keras_dmn.training.task_disguise import TaskDisguise

@@ -539,7 +539,7 @@ class MemoryNetwork(internals.Model):
         """
         return {
             *("dropout", "freeze_embeddings", "l2", "max_sentences"),
-            *("max_tree_depth", "max_vocabulary", "parser", "recipe", "swap_names"),
+            *("max_tree_depth", "max_vocabulary", "parser", "recipe"),
         }
 
     def grown(self, examples: Any, max_vocabulary: int | None = None, **changes: Any) -> Self:

@@ -65,7 +65,7 @@ class ScheduledRecipe(Recipe):
 
 @dataclass(frozen=True)
 class ModernRecipe(ScheduledRecipe):
-    """For DMN+ and TreeDMN: Muon on that schedule, with examples whose names are swapped."""
+    """For the papers' models: Muon on that schedule, with examples whose names are swapped."""
 
     batch_size: int = 128
     learning_rate: float = 0.004

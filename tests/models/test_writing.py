@@ -83,6 +83,11 @@ def test_a_program_that_does_not_ask_for_copying_keeps_its_decoder(translator):
     assert type(DMN(translator.preprocessor, 4, 1).decoder) is layers.AnswerDecoder
 
 
+def test_copying_needs_no_answer_of_several_words():
+    words = Preprocessor.from_data([PAIRS[0] | {"answer": "Ada"}])
+    assert type(DMN(words, 4, 1, copying=True).decoder) is layers.AttendingDecoder
+
+
 def test_a_model_that_has_seen_only_tags_learns_other_answers_whole():
     model = LinkedDMN(Preprocessor.from_data(TAGGED), 4, 1, attending_decoder=True).grown(PAIRS)
     (batch,) = model.batches(PAIRS[:1])

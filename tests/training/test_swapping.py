@@ -38,12 +38,9 @@ def groups(model, swap):
     return {frozenset(model.preprocessor.vocabulary[n - 1] for n in g) for g in swap.groups[0]}
 
 
-@pytest.mark.parametrize(
-    "model_class, options",
-    [(keras_dmn.DMNPlus, {"recipe": "modern"}), (keras_dmn.DMN, {"swap_names": True})],
-)
-def test_names_are_swapped_within_their_group_and_answers_stay_right(model_class, options):
-    model, pools, (swap,) = prepared(moves, model_class, **options)
+@pytest.mark.parametrize("model_class", [keras_dmn.DMNPlus, keras_dmn.DMN])
+def test_names_are_swapped_within_their_group_and_answers_stay_right(model_class):
+    model, pools, (swap,) = prepared(moves, model_class, recipe="modern")
     assert groups(model, swap) == {frozenset(PEOPLE), frozenset(PLACES)}
     batch = pools[0].batch(np.arange(100))
     swapped = swap(batch, np.random.default_rng(0))
@@ -89,3 +86,8 @@ def test_an_answer_never_becomes_a_name_that_the_model_cannot_say():
 def test_a_model_with_a_penalty_of_its_own_can_go_on_with_the_modern_recipe():
     model, _, _ = prepared(moves, l2=1e-5)
     assert not model.grown([moves(random.Random(0))], recipe="modern").losses
+
+
+def test_dmn_has_no_recipe_from_its_paper():
+    with pytest.raises(ValueError, match="`recipe` must be .*'modern'"):
+        keras_dmn.DMN(vocabulary_size=5, recipe="paper")
