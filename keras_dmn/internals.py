@@ -118,6 +118,11 @@ def _scope(model: keras.Model) -> contextlib.AbstractContextManager[Any]:
     return model.distribute_strategy.scope() if has_strategy else contextlib.nullcontext()
 
 
+def variable_index(optimizer: keras.optimizers.Optimizer, variable: Any) -> int:
+    """Returns the place of what `update_step` is given, among the variables that `build` got."""
+    return optimizer._get_variable_index(variable)
+
+
 def reseed_dropout(model: keras.Model, rng: np.random.Generator) -> None:
     """Sets the random state of every layer that has one. A model file does not hold it."""
     for variable in model.non_trainable_variables:

@@ -57,6 +57,14 @@ def test_an_optimizer_is_built_in_its_models_strategy():
     )
 
 
+def test_an_optimizer_knows_the_place_of_a_backend_variable():
+    weights, optimizer = small_model().trainable_variables, keras.optimizers.SGD()
+    optimizer.build(weights)
+    assert [internals.variable_index(optimizer, w.value) for w in weights] == [0, 1], (
+        "Keras's optimizers find a variable's state in another way. Follow `Muon.update_step`."
+    )
+
+
 def test_a_clone_is_built_from_the_config():
     class Wide(internals.Model):
         def __init__(self, units):

@@ -6,7 +6,7 @@ from keras import ops
 from keras_dmn import arguments, layers
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.models.wiring import PAPERS_L2, Vocabulary, batch_inputs, l2_penalty
-from keras_dmn.training.recipe import Recipe, named_recipe
+from keras_dmn.training.recipe import ModernRecipe, Recipe, named_recipe
 
 if TYPE_CHECKING:
     from keras_dmn.preprocessing.preprocessor import Preprocessor
@@ -150,4 +150,4 @@ class DMNPlus(MemoryNetwork):
 
     @classmethod
     def recipe_for(cls, settings: dict[str, Any]) -> Recipe:
-        return named_recipe(settings.get("recipe", "paper"), cls.recipe)
+        return named_recipe(settings.get("recipe", "paper"), cls.recipe, ModernRecipe())

@@ -7,7 +7,7 @@ from keras import ops
 from keras_dmn import arguments, layers
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.models.wiring import PAPERS_L2, Vocabulary, batch_inputs, l2_penalty
-from keras_dmn.training.recipe import Recipe, named_recipe
+from keras_dmn.training.recipe import ModernRecipe, ModernTreeRecipe, Recipe, named_recipe
 
 if TYPE_CHECKING:
     from keras_dmn.preprocessing.preprocessor import Preprocessor
@@ -142,18 +142,27 @@ class TreeDMN(MemoryNetwork):
 
     @classmethod
     def recipe_for(cls, settings: dict[str, Any]) -> Recipe:
-        return named_recipe(settings.get("recipe", "paper"), cls.recipe)
+        # An encoder of the caller's own does not get the starting weights that let it learn slowly.
+        is_ours = settings.get("sentence_encoder", "tree_lstm") == "tree_lstm"
+        modern = ModernTreeRecipe() if is_ours else ModernRecipe()
+        return named_recipe(settings.get("recipe", "paper"), cls.recipe, modern)
 
 
 def _start_like_dmn_plus(tree: layers.TreeLSTM, fusion: layers.InputFusion | None) -> None:
-    """Starts a sentence's vector near a sum of its words, and as strong as position encoding's.
+    """Starts a sentence's vector as position encoding's does, with depth in place of position.
 
-    A root's state is otherwise so faint that the fusion's own state drowns it, and the model learns
-    to follow the story there and not in its passes.
+    The first half is near a sum of the words. The second half turns its sign at each level of the
+    tree, so that who did it differs from whom it was done to.
     """
     units = tree.units  # Word vectors have this size too.
-    tree.gates.bias.assign(np.repeat([0, 2, 0], units))  # The gates i and o, and the candidate.
-    tree.gates.kernel.assign(tree.gates.kernel.numpy() * np.repeat([[1], [0.3]], units, 0))
-    tree.forget.bias.assign(np.full(units, 3))
+    turns = np.arange(units) >= units // 2
+    kernel = np.zeros((2 * units, 3 * units))  # From x and s, to i, o and the candidate u.
+    # The gates i and o let 1 / 2.3 of a child's state through.
+    kernel[:, 2 * units :] = np.concatenate([0.4 * np.eye(units), np.diag(-2.3 * turns)])
+    tree.gates.kernel.assign(kernel)
+    tree.gates.bias.assign(np.repeat([0, 2, 0], units))
+    tree.forget.kernel.assign(np.zeros((2 * units, units)))
+    tree.forget.bias.assign(np.where(turns, -3, 3))
+    # A root's state is faint, and the fusion's own state would drown it.
     for gru in (fusion.forward_gru, fusion.backward_gru) if fusion else ():
-        gru.project.kernel.assign(5 * gru.project.kernel.numpy())
+        gru.project.kernel.assign(8 * gru.project.kernel.numpy())

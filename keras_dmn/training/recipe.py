@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import keras
 
 from keras_dmn import arguments
+from keras_dmn.training.braked_muon import BrakedMuon
 from keras_dmn.training.callbacks import WarmUpAndDecay
 
 RECIPES = ["paper", "modern"]
@@ -76,15 +78,27 @@ class ModernRecipe(ScheduledRecipe):
     on_adamw: str = "decoder"  # The layer that gets AdamW, as word vectors do.
 
     def optimizer(self) -> keras.optimizers.Optimizer:
-        # It leaves the plateaus on which Adam stalls.
-        return keras.optimizers.Muon(
-            self.learning_rate,
-            weight_decay=self.weight_decay,
-            adam_weight_decay=self.weight_decay,
-            adam_beta_2=0.99,
-            global_clipnorm=1.0,
-            exclude_layers=[self.on_adamw],
-        )
+        return keras.optimizers.Muon(**self._options())  # It leaves plateaus on which Adam stalls.
+
+    def _options(self) -> dict[str, Any]:
+        return {
+            "learning_rate": self.learning_rate,
+            "weight_decay": self.weight_decay,
+            "adam_weight_decay": self.weight_decay,
+            "adam_beta_2": 0.99,
+            "global_clipnorm": 1.0,
+            "exclude_layers": [self.on_adamw],
+        }
+
+
+@dataclass(frozen=True)
+class ModernTreeRecipe(ModernRecipe):
+    """At the full rate, a TreeLSTM learns to forget names before the memory learns to use them."""
+
+    tree_share: float = 0.03  # Of the learning rate.
+
+    def optimizer(self) -> keras.optimizers.Optimizer:
+        return BrakedMuon(braked_layer="tree_lstm", share=self.tree_share, **self._options())
 
 
 @dataclass(frozen=True)
@@ -109,5 +123,5 @@ class AdaptingRecipe(ScheduledRecipe):
         return min(max(math.ceil(3000 / epoch_size), 2), 20)
 
 
-def named_recipe(name: str, papers: Recipe) -> Recipe:
-    return ModernRecipe() if arguments.one_of("recipe", name, RECIPES) == "modern" else papers
+def named_recipe(name: str, papers: Recipe, modern: Recipe) -> Recipe:
+    return modern if arguments.one_of("recipe", name, RECIPES) == "modern" else papers
