@@ -307,6 +307,7 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
         type=values.count,
         help="stop after N epochs in a row with no validation error, or never with 0 (default: 5)",
     )
+    add("--best-by", choices=["loss", "accuracy"], help="which epoch is kept (default: loss)")
     add("--batch-size", metavar="N", type=values.positive, help="examples in a batch")
     add("--learning-rate", metavar="RATE", type=values.rate, help="the optimizer's highest rate")
     add("--units", metavar="N", type=values.positive, **_UNSET, help="the memory's size")

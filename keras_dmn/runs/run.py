@@ -152,8 +152,8 @@ class _Record(keras.callbacks.Callback):
     def is_done(self) -> bool:
         if not (steps := self._folder.steps):
             return False
-        since_best = len(steps) - self._folder.best_epoch["epoch"]
-        return "has_stayed_perfect" in steps[-1] or since_best >= (self._patience or math.inf)
+        has_stalled = self._folder.epochs_without_gain >= (self._patience or math.inf)
+        return has_stalled or "has_stayed_perfect" in steps[-1]
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._start = time.perf_counter()

@@ -39,7 +39,12 @@ class RunFolder(WorkFolder):
 
     @property
     def best_epoch(self) -> dict[str, Any]:
-        return self.steps[best_epoch(self.steps)]
+        return self.steps[best_epoch(self.steps, self.saved_settings().get("best_by"))]
+
+    @property
+    def epochs_without_gain(self) -> int:
+        """A loss that still falls is a gain too, where the best epoch is chosen by accuracy."""
+        return len(self.steps) - max(self.best_epoch["epoch"], best_epoch(self.steps) + 1)
 
     @contextmanager
     def open(self, settings: dict[str, Any], overwrite: bool) -> Iterator[None]:

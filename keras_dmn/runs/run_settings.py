@@ -53,6 +53,7 @@ class RunSettings:
     splitting: str | None = None
     format: str | None = None
     perfect_epochs: int | None = None  # With 0, a run does not end for being perfect.
+    best_by: str | None = None  # "accuracy", or else the loss.
     is_first_release: bool = False  # Whether the work was begun by it, and so has its defaults.
 
     @property
@@ -95,6 +96,7 @@ class RunSettings:
             self,
             model=model,
             perfect_epochs=perfect_epochs if self.perfect_epochs is None else self.perfect_epochs,
+            best_by=None if self.best_by == "loss" else self.best_by,
             epochs=self.epochs or (None if self.data else _BUILT_IN_EPOCHS),
             patience=self.patience or recipe.patience,
             batch_size=self.batch_size or recipe.batch_size,

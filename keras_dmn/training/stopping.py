@@ -12,8 +12,11 @@ _PERFECT_ANSWERS = 1000  # A few examples can all be right by luck, so they need
 Logs = Mapping[str, float]
 
 
-def best_epoch(epochs: Sequence[Logs]) -> int:
-    """Returns the index of the epoch that did best on the validation data."""
+def best_epoch(epochs: Sequence[Logs], by: str | None = None) -> int:
+    """Returns the index of the epoch that did best on the validation data.
+
+    With `by="accuracy"`, the loss decides only among the epochs with the most right answers.
+    """
     # A run that the first release began has no record of the penalty in its early epochs.
     knows_penalty = all("penalty" in logs for logs in epochs)
 
@@ -22,7 +25,8 @@ def best_epoch(epochs: Sequence[Logs]) -> int:
             return 1 - logs["val_token_accuracy"]
         return logs["val_loss"] - (logs["penalty"] if knows_penalty else 0)
 
-    return min(range(len(epochs)), key=lambda number: cost(epochs[number]))
+    ranks = [(-logs["val_accuracy"] if by == "accuracy" else 0, cost(logs)) for logs in epochs]
+    return ranks.index(min(ranks))
 
 
 def has_stayed_perfect(epochs: Sequence[Logs], model: Any, count: int = PERFECT_EPOCHS) -> bool:

@@ -21,6 +21,20 @@ def test_the_penalty_has_no_say_in_the_best_epoch_unless_an_epoch_lacks_it():
     assert best_epoch([{"val_loss": 0.9}, *epochs]) == 2
 
 
+@pytest.mark.parametrize("best_by, best", [("loss", 4), ("accuracy", 3)])
+def test_a_run_keeps_the_epoch_that_it_is_asked_to(tmp_path, best_by, best):
+    class Numbered:
+        def save(self, path):
+            path.write_text(str(len(folder.steps) + 1))
+
+    folder = RunFolder(tmp_path)
+    with folder.open(RunSettings("dmn", best_by=best_by).completed().description(), False):
+        for accuracy, loss in [(0.5, 0.6), (0.7, 0.9), (0.7, 0.8), (0.6, 0.5), (0.6, 0.7)]:
+            folder.add_epoch(Numbered(), {"val_accuracy": accuracy, "val_loss": loss})
+    assert folder.model_path.read_text() == str(best)
+    assert folder.epochs_without_gain == 1
+
+
 @pytest.mark.parametrize("validation, epochs", [(200, 5), (125, 8)])
 def test_fit_ends_once_validation_has_stayed_perfect(validation, epochs):
     model = keras_dmn.DMNPlus(keras_dmn.Preprocessor.from_data([EASY]), **TINY)
