@@ -88,7 +88,7 @@ class LinkedDMN(MemoryNetwork):
     ```
     """
 
-    recipe = ScheduledRecipe(disguises_words=True)
+    recipe = ScheduledRecipe(disguises_words=True, settling_steps=150)
 
     def __init__(
         self,

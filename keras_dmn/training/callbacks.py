@@ -52,7 +52,15 @@ class WarmUpAndDecay(keras.callbacks.Callback):
 
     The optimizer has its full rate again between epochs, so a saved model trains on from there.
     Once another callback sets the rate as an epoch begins, the rate is left to that one.
+
+    Args:
+        settling_steps: The rate also falls to 0 over so many last steps of each epoch that has at
+            least four times as many. What is validated and saved then lacks the noise of a step.
     """
+
+    def __init__(self, settling_steps: int = 0) -> None:
+        super().__init__()
+        self._settling_steps = settling_steps
 
     def on_train_begin(self, logs: Any = None) -> None:
         self._has_yielded = False
@@ -70,9 +78,10 @@ class WarmUpAndDecay(keras.callbacks.Callback):
         done = (self._epoch + (batch / steps if steps else 0)) / self.params["epochs"]
         warm_up = min(100, (steps or math.inf) * self.params["epochs"] / 10)
         step = self._epoch * (steps or warm_up) + batch + 1
-        self.model.optimizer.learning_rate = self._full_rate * min(
-            1, step / warm_up, (1 - done) / 0.4
-        )
+        share = min(1, step / warm_up, (1 - done) / 0.4)
+        if steps and 0 < self._settling_steps <= steps / 4:
+            share *= min(1, (steps - batch) / self._settling_steps)
+        self.model.optimizer.learning_rate = self._full_rate * share
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         if not self._has_yielded:

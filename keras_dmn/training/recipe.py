@@ -48,6 +48,7 @@ class ScheduledRecipe(Recipe):
     balances_tasks: bool = True
     weight_decay: float = 0.01
     draws: int = 150_000  # For one task.
+    settling_steps: int = 0
 
     def epochs(self, examples: int, epoch_size: int, tasks: int) -> int:
         draws = max(3 * examples, self.draws * math.sqrt(min(tasks, 20)))
@@ -62,7 +63,7 @@ class ScheduledRecipe(Recipe):
         )
 
     def schedule(self) -> list[keras.callbacks.Callback]:
-        return [WarmUpAndDecay()]
+        return [WarmUpAndDecay(self.settling_steps)]
 
 
 @dataclass(frozen=True)

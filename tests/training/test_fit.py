@@ -74,7 +74,7 @@ def test_linked_dmn_learns_to_answer_about_unseen_names():
     assert float(model.optimizer.learning_rate) == pytest.approx(0.002)
 
 
-def test_the_rate_warms_up_holds_and_falls_to_zero():
+def rates_of_four_epochs(schedule):
     model = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1)])
     model.compile(keras.optimizers.SGD(0.5), "mse")
     rates = []
@@ -82,9 +82,20 @@ def test_the_rate_warms_up_holds_and_falls_to_zero():
         on_train_batch_begin=lambda *_, **__: rates.append(float(model.optimizer.learning_rate))
     )
     zeros = np.zeros((10, 1))
-    model.fit(zeros, zeros, batch_size=1, epochs=4, callbacks=[WarmUpAndDecay(), record], verbose=0)
+    model.fit(zeros, zeros, batch_size=1, epochs=4, callbacks=[schedule, record], verbose=0)
+    return np.array(rates)
+
+
+def test_the_rate_warms_up_holds_and_falls_to_zero():
+    rates = rates_of_four_epochs(WarmUpAndDecay())
     assert_array_equal(rates[:25], [0.125, 0.25, 0.375] + [0.5] * 22)
     assert rates[25:] == pytest.approx(np.arange(15, 0, -1) / 32)
+
+
+def test_the_rate_settles_at_the_end_of_each_epoch_that_is_long_enough():
+    plain, settling, too_short = (rates_of_four_epochs(WarmUpAndDecay(n)) for n in (0, 2, 3))
+    assert settling / plain == pytest.approx(([1] * 9 + [0.5]) * 4)
+    assert_array_equal(too_short, plain)
 
 
 def test_the_schedule_goes_with_the_recipes_optimizer_whatever_another_is_called():
