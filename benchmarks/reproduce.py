@@ -45,6 +45,7 @@ ROWS = {
     "dmn": Row("dmn", SUPERVISED, 10, folder="en", published=DMN, run={"epochs": 40}),
     "dmn-modern": Row("dmn", SUPERVISED_MODERN, 3, folder="en", published=DMN, run={"epochs": 200}),
     "dmn-plus": Row("dmn-plus", {}, 10, run=PAPER),
+    "dmn-plus-by-accuracy": Row("dmn-plus", {}, 10, run=PAPER | {"best_by": "accuracy"}),
     "dmn-plus-modern": Row("dmn-plus", MODERN),
     "tree-dmn": Row("tree-dmn", {}, 10, run=PAPER),
     "tree-dmn-depth-1": Row("tree-dmn", {"max_tree_depth": 1}, 10, DEPTH_TASKS, run=PAPER),
@@ -76,7 +77,7 @@ def run_try(row, task, seed, l2, path):
 
     model, options = ROWS[row][:2]
     data = f"babi/{ROWS[row].folder}_qa{task}"
-    if ROWS[row].run is PAPER:
+    if "patience" in ROWS[row].run:  # The paper's recipe.
         options = options | {"l2": l2}
     if model != "dmn" and task == 3:
         options = options | {"max_sentences": TASK_3_WINDOW}
@@ -99,6 +100,7 @@ def run_try(row, task, seed, l2, path):
         "commit": subprocess.getoutput("git rev-parse --short HEAD"),
         "epochs": len(folder.steps),
         "best_epoch": best["epoch"],
+        "best_by": ROWS[row].run.get("best_by", "loss"),
         "validation_loss": round(best["val_loss"], 5),
         "l2": options.get("l2", 0),
         "penalty": round(best.get("penalty", 0), 5),
@@ -119,7 +121,12 @@ def read_tries(path):
 
 def chosen(tries):
     """The L2 penalty is part of the loss, and is taken out so that strengths can be compared."""
-    return min(tries, key=lambda record: record["validation_loss"] - record.get("penalty", 0))
+
+    def rank(record):
+        error = record["validation_error"] if record.get("best_by") == "accuracy" else 0
+        return error, record["validation_loss"] - record.get("penalty", 0)
+
+    return min(tries, key=rank)
 
 
 def l2_strength(seed, tries):

@@ -147,6 +147,8 @@ class _Record(keras.callbacks.Callback):
         super().__init__()
         self._folder, self._patience, self._share = folder, settings.patience, share
         self._perfect_epochs = settings.perfect_epochs
+        # So the history alone says which epoch is the best.
+        self._rule = {"best_by": settings.best_by} if settings.best_by else {}
         self.has_paused = False
 
     def is_done(self) -> bool:
@@ -165,7 +167,7 @@ class _Record(keras.callbacks.Callback):
                 f"training diverged in epoch {epoch + 1}. Try a lower --learning-rate.{kept}"
             )
         seconds = round(time.perf_counter() - self._start, 2)
-        figures, count = {"seconds": seconds, **logs}, self._perfect_epochs
+        figures, count = {"seconds": seconds, **logs, **self._rule}, self._perfect_epochs
         if count and has_stayed_perfect([*self._folder.steps, figures], self.model, count):
             figures["has_stayed_perfect"] = True
         self._folder.add_epoch(self.model, figures)

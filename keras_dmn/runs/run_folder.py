@@ -39,7 +39,7 @@ class RunFolder(WorkFolder):
 
     @property
     def best_epoch(self) -> dict[str, Any]:
-        return self.steps[best_epoch(self.steps, self.saved_settings().get("best_by"))]
+        return self.steps[best_epoch(self.steps, self.steps[-1].get("best_by"))]
 
     @property
     def epochs_without_gain(self) -> int:

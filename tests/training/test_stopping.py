@@ -21,18 +21,15 @@ def test_the_penalty_has_no_say_in_the_best_epoch_unless_an_epoch_lacks_it():
     assert best_epoch([{"val_loss": 0.9}, *epochs]) == 2
 
 
-@pytest.mark.parametrize("best_by, best", [("loss", 4), ("accuracy", 3)])
-def test_a_run_keeps_the_epoch_that_it_is_asked_to(tmp_path, best_by, best):
-    class Numbered:
-        def save(self, path):
-            path.write_text(str(len(folder.steps) + 1))
-
+@pytest.mark.parametrize("best_by, best", [(None, 4), ("accuracy", 3)])
+def test_either_figure_can_choose_the_best_epoch_and_both_count_as_a_gain(tmp_path, best_by, best):
+    figures = [(0.5, 0.6), (0.7, 0.9), (0.7, 0.8), (0.6, 0.5), (0.6, 0.7)]
     folder = RunFolder(tmp_path)
-    with folder.open(RunSettings("dmn", best_by=best_by).completed().description(), False):
-        for accuracy, loss in [(0.5, 0.6), (0.7, 0.9), (0.7, 0.8), (0.6, 0.5), (0.6, 0.7)]:
-            folder.add_epoch(Numbered(), {"val_accuracy": accuracy, "val_loss": loss})
-    assert folder.model_path.read_text() == str(best)
-    assert folder.epochs_without_gain == 1
+    folder.steps = [
+        {"epoch": number, "val_accuracy": accuracy, "val_loss": loss, "best_by": best_by}
+        for number, (accuracy, loss) in enumerate(figures, 1)
+    ]
+    assert (folder.best_epoch["epoch"], folder.epochs_without_gain) == (best, 1)
 
 
 @pytest.mark.parametrize("validation, epochs", [(200, 5), (125, 8)])
@@ -52,6 +49,14 @@ def test_a_run_does_too_unless_told_not_to(write, tmp_path, perfect_epochs, epoc
     train(settings, folder := RunFolder(tmp_path / "run"))
     assert len(folder.steps) == epochs and folder.is_finished()
     assert len(keras_dmn.plot_history(folder.path).axes[0].lines[0].get_xdata()) == epochs
+
+
+def test_a_run_records_that_it_chooses_by_accuracy(write, tmp_path):
+    data = [str(write("easy.jsonl", json_lines([EASY])))]
+    settings = RunSettings("dmn-plus", data, data, epochs=1, model_options=TINY, best_by="accuracy")
+    train(settings, folder := RunFolder(tmp_path / "run"))
+    assert folder.saved_steps()[0]["best_by"] == "accuracy"
+    assert keras_dmn.plot_history(folder.path).axes
 
 
 def test_work_that_the_first_release_began_keeps_its_defaults(tmp_path):
