@@ -1,5 +1,6 @@
 """Checks that constructors share. An error states the rule and the value received."""
 
+import warnings
 from collections.abc import Collection
 from numbers import Integral
 from typing import Any
@@ -21,6 +22,13 @@ def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
     if value not in list(choices):
         raise ValueError(f"`{name}` must be one of {list(choices)}. Received: {name}={value!r}")
     return value
+
+
+def warn_of_unknown(owner: str, given: Collection[str], known: Collection[str]) -> None:
+    """Keras's functional models ignore an argument that they do not know, and so a misspelling."""
+    for name in given:
+        if name not in known:
+            warnings.warn(f"{owner} has no argument `{name}`, so it is ignored.", stacklevel=4)
 
 
 def layer(name: str, value: Any, named_layers: dict[Any, Any]) -> Any:

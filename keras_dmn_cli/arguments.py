@@ -269,7 +269,7 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
         "--recipe",
         choices=["paper", "modern"],
         **_UNSET,
-        help="modern does better on hard tasks; dmn and tree-dmn have it too (default: paper)",
+        help="modern does better on hard tasks; tree-dmn has both, dmn modern (default: paper)",
     )
     add("--sentence-encoder", choices=["positional", "gru"], **_UNSET, help="default: positional")
     add(

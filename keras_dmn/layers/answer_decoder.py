@@ -74,8 +74,8 @@ class AnswerDecoder(Decoder):
         self._has_gru = self.always_gru or self.max_words > 1 or facts_shape is not None
         self.classifier = projection(self, units if self._has_gru else both, self.vocabulary_size)
         if self._has_gru:
-            penalties = both_penalties(self.kernel_regularizer)
-            self._build_gru(units, units, question_shape[-1], **penalties)
+            self._build_said(units)
+            self._build_gru(units, question_shape[-1], **both_penalties(self.kernel_regularizer))
         if facts_shape is not None:
             self.query = projection(self, units, facts_shape[-1] + 1, use_bias=False)
             self.combine = projection(self, units + facts_shape[-1], units, activation="tanh")

@@ -94,9 +94,9 @@ class AttendingDecoder(PointingDecoder):
         attention_shape: Any = None,
     ) -> None:
         units, word_size = self.units, words_shape[-1]
-        penalties = both_penalties(self.kernel_regularizer)
-        self._build_gru(units, -(-units // 2), question_shape[-1], **penalties)
+        self._build_said(-(-units // 2))
         self.begin = small_projection(self, memory_shape[-1], units)
+        self._build_gru(units, question_shape[-1], **both_penalties(self.kernel_regularizer))
         self.word_query = small_projection(self, units, word_size)
         self.steering = small_projection(self, units, 2)  # n and r
         if facts_shape is not None:

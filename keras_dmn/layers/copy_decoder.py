@@ -81,7 +81,8 @@ class CopyDecoder(PointingDecoder):
     ) -> None:
         units = memory_shape[-1]
         starts = {f"{part}_initializer": small_initializer() for part in ("kernel", "recurrent")}
-        self._build_gru(units, _SAID_SIZE, question_shape[-1], **starts)
+        self._build_said(_SAID_SIZE)
+        self._build_gru(units, question_shape[-1], **starts)
         self.classifier = small_projection(self, units, self.vocabulary_size)
         self.word_key = small_projection(self, words_shape[-1], _KEY_SIZE, use_bias=False)
         self.word_query = small_projection(self, units, _KEY_SIZE)

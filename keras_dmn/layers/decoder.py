@@ -127,14 +127,17 @@ class Decoder(ExplicitMaskLayer):
         _, _, answer, confidence, *_ = ops.while_loop(is_unfinished, write, start)
         return answer, ops.squeeze(confidence, 1)
 
-    def _build_gru(self, units: int, said_size: int, question_size: int, **options: Any) -> None:
-        """Makes the weights of `a_t = GRU([y_t−1; q], a_t−1)`."""
-        self.said = WordEmbedding(self.vocabulary_size, said_size, dtype=self.dtype_policy)
+    def _build_said(self, size: int) -> None:
+        """Makes the vectors of the words `y` that have been said."""
+        self.said = WordEmbedding(self.vocabulary_size, size, dtype=self.dtype_policy)
         self.said.build((None, None))
+
+    def _build_gru(self, units: int, question_size: int, **options: Any) -> None:
+        """Makes the weights of `a_t = GRU([y_t−1; q], a_t−1)`."""
         self.gru = keras.layers.GRU(
             units, return_sequences=True, return_state=True, dtype=self.dtype_policy, **options
         )
-        self.gru.build((None, None, said_size + question_size))
+        self.gru.build((None, None, self.said.units + question_size))
 
     def _run_gru(self, state: State, previous: Any, hidden: Any) -> tuple[Any, Any]:
         """Returns every step's `a`, and the last. One step is spared the cost of a loop."""

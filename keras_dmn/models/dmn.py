@@ -4,6 +4,7 @@ import keras
 from keras import ops
 
 from keras_dmn import arguments, layers
+from keras_dmn.errors import ModelError
 from keras_dmn.models.memory_network import MemoryNetwork
 from keras_dmn.models.wiring import Vocabulary, batch_inputs
 from keras_dmn.preprocessing.shapes import SPELLING_IDS
@@ -242,9 +243,12 @@ class DMN(MemoryNetwork):
 
     @classmethod
     def recipe_for(cls, settings: dict[str, Any]) -> Recipe:
-        if arguments.one_of("recipe", settings.get("recipe"), [None, "modern"]):
-            return ModernRecipe(batch_size=64, has_penalty=True)
-        return cls.recipe
+        if (name := settings.get("recipe")) not in (None, "modern"):
+            raise ModelError(
+                "DMN's `recipe` must be left out, or be 'modern'. Its paper gives none to follow. "
+                f"Received: recipe={name!r}"
+            )
+        return ModernRecipe(batch_size=64, has_penalty=True) if name else cls.recipe
 
     def variations(self, pools: "Pools") -> list["Variation"]:
         from keras_dmn.training.task_disguise import TaskDisguise

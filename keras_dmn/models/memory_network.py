@@ -98,6 +98,7 @@ class MemoryNetwork(internals.Model):
         extra_losses: Sequence[ExtraLoss] = (),
         **kwargs: Any,
     ) -> None:
+        arguments.warn_of_unknown(type(self).__name__, kwargs, ["name", "trainable", "dtype"])
         super().__init__(inputs=inputs, outputs={"attention": attention, "state": state}, **kwargs)
         self.preprocessor = preprocessor
         self.answer_kind = kind or kind_of(self.decoder, preprocessor)

@@ -1,3 +1,4 @@
+from types import SimpleNamespace
 from typing import Any
 
 import keras
@@ -17,11 +18,18 @@ class BrakedMuon(keras.optimizers.Muon):
     def __init__(self, *args: Any, braked_layer: str, share: float, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.braked_layer, self.share = braked_layer, share
+        self.exclude_from_weight_decay()
+
+    def exclude_from_weight_decay(self, var_list: Any = None, var_names: Any = None) -> None:
+        super().exclude_from_weight_decay(var_list, var_names)
+        # In a plain list, Keras would take these weights for the optimizer's own.
+        self._excluded = SimpleNamespace(weights=list(var_list or ()), names=var_names)
 
     def build(self, var_list: Any) -> None:
         if not self.built:
             self._is_braked = [self.braked_layer in weight.path for weight in var_list]
-            self.exclude_from_weight_decay([w for w in var_list if self.braked_layer in w.path])
+            braked = [weight for weight in var_list if self.braked_layer in weight.path]
+            super().exclude_from_weight_decay(braked + self._excluded.weights, self._excluded.names)
         super().build(var_list)
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:

@@ -89,5 +89,10 @@ def test_a_model_with_a_penalty_of_its_own_can_go_on_with_the_modern_recipe():
 
 
 def test_dmn_has_no_recipe_from_its_paper():
-    with pytest.raises(ValueError, match="`recipe` must be .*'modern'"):
+    with pytest.raises(keras_dmn.ModelError, match="`recipe` must be .*'modern'"):
         keras_dmn.DMN(vocabulary_size=5, recipe="paper")
+
+
+def test_a_misspelled_argument_is_pointed_out():
+    with pytest.warns(UserWarning, match="DMNPlus has no argument `recipie`"):
+        keras_dmn.DMNPlus(vocabulary_size=5, units=2, passes=1, recipie="modern")

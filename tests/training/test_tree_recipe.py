@@ -32,6 +32,8 @@ def test_a_braked_layer_takes_a_share_of_each_step_and_does_not_decay(shape):
     step = change(keras.optimizers.Muon(0.1, weight_decay=None, adam_weight_decay=None), "any")
     assert_allclose(change(braked(), "tree"), step / 4, atol=1e-6)
     assert_allclose(change(braked(), "other"), step - 0.05, atol=1e-6)
+    (sparing := braked()).exclude_from_weight_decay(var_names=["other"])
+    assert_allclose(change(sparing, "other"), step, atol=1e-6)
 
 
 def test_only_the_tree_that_the_recipe_has_started_is_braked():
