@@ -1,7 +1,7 @@
-"""Describes the public interface, and finds what it has lost since the first release.
+"""Describes the public interface, and finds what it has lost since a release.
 
-`release/release-1.json` is the description of that release. Never regenerate it: an addition needs
-no entry, and anything else that differs from it breaks somebody's code.
+Each `release/release-N.json` is the description of a release. Never regenerate one: an addition
+needs no entry, and anything else that differs from it breaks somebody's code.
 """
 
 import argparse
@@ -16,28 +16,32 @@ import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 import keras_dmn
+import keras_dmn_cli
 import tfds_babi
 from keras_dmn_cli.main import main
 
-RECORD = Path(__file__).parent / "release" / "release-1.json"
+RELEASES = {
+    path.stem: json.loads(path.read_text())
+    for path in sorted((Path(__file__).parent / "release").glob("release-*.json"))
+}
 
 _MODEL_METHODS = ["fit", "evaluate", "predict", "answer", "answer_all", "compile", "save", "export"]
+_MODEL_METHODS += ["read", "grown", "rebuilt", "batches"]
+_MODELS = ["MemoryNetwork", "DMN", "DMNPlus", "TreeDMN", "LinkedDMN", "ProseDMN"]
 _METHODS = {
-    **dict.fromkeys(["MemoryNetwork", "DMN", "DMNPlus", "TreeDMN", "LinkedDMN"], _MODEL_METHODS),
+    **dict.fromkeys(_MODELS, _MODEL_METHODS),
     **dict.fromkeys(["AnswerDecoder", "CopyDecoder", "TagDecoder"], ["score", "generate"]),
     "Preprocessor": ["from_data", "batches", "decode"],
     "Answer": ["to_dict", "plot"],
+    "Story": ["answer", "extend"],
+    "EpisodicMemory": ["episode_cell"],
 }
-
-
-def released(part):
-    return json.loads(RECORD.read_text())[part]
 
 
 def describe_names():
     """Returns the parameters of each public name and documented method, or an error's kind."""
     found = {}
-    for module in (keras_dmn, keras_dmn.layers, tfds_babi):
+    for module in (keras_dmn, keras_dmn.layers, keras_dmn_cli, tfds_babi):
         for name in module.__all__:
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             if inspect.ismodule(value):
@@ -156,9 +160,10 @@ def describe_signature(path):
 
 def check_signature(kind, path):
     """Asserts that a SavedModel suits the released clients of a "plain", "tagger" or "tree" one."""
-    old, new = released("signatures")[kind], describe_signature(path)
-    # A client has to send every input, so only outputs may be added.
-    assert new["inputs"] == old["inputs"], f"The inputs are {new['inputs']}, not {old['inputs']}."
-    for name, was in old["outputs"].items():
-        now = new["outputs"].get(name)
-        assert now == was, f"The output {name} is {now}, not {was}."
+    new = describe_signature(path)
+    for old in (release["signatures"][kind] for release in RELEASES.values()):
+        # A client has to send every input, so only outputs may be added.
+        assert new["inputs"] == old["inputs"], f"The inputs are {new['inputs']}."
+        for name, was in old["outputs"].items():
+            now = new["outputs"].get(name)
+            assert now == was, f"The output {name} is {now}, not {was}."

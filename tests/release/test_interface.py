@@ -1,6 +1,7 @@
-"""The first release's names, flags and signature may be added to, and nothing else."""
+"""Each release's names, flags and signature may be added to, and nothing else."""
 
 import argparse
+import copy
 from pathlib import Path
 
 import pytest
@@ -10,9 +11,14 @@ import release_record as record
 import keras_dmn
 
 
-def test_every_name_takes_the_calls_that_it_took():
+@pytest.fixture(params=record.RELEASES)
+def released(request):
+    return record.RELEASES[request.param]
+
+
+def test_every_name_takes_the_calls_that_it_took(released):
     now, faults = record.describe_names(), []
-    for name, was in record.released("names").items():
+    for name, was in released["names"].items():
         if name not in now:
             faults.append(f"{name} is gone")
         elif isinstance(was, str):
@@ -23,12 +29,12 @@ def test_every_name_takes_the_calls_that_it_took():
 
 
 @pytest.mark.parametrize("part", ["attributes", "keys"])
-def test_an_answer_has_all_that_it_had(part):
-    assert set(record.released("answer")[part]) <= set(record.describe_answer()[part])
+def test_an_answer_has_all_that_it_had(released, part):
+    assert set(released["answer"][part]) <= set(record.describe_answer()[part])
 
 
-def test_every_command_takes_the_arguments_that_it_took():
-    old, new = record.released("commands"), record.describe_commands()
+def test_every_command_takes_the_arguments_that_it_took(released):
+    old, new = copy.deepcopy(released["commands"]), record.describe_commands()
     # The playground may open with a better preset.
     old["playground"]["argument 1"]["default"] = new["playground"]["argument 1"]["default"]
     assert not [
