@@ -269,7 +269,8 @@ def _add_run_arguments(parser: argparse.ArgumentParser, settings_title: str) -> 
         "--recipe",
         choices=["paper", "modern"],
         **_UNSET,
-        help="modern does better on hard tasks; tree-dmn has both, dmn modern (default: paper)",
+        help="modern does better on hard tasks (default: paper). It is also for tree-dmn, and for "
+        "dmn, whose default is a recipe of ours",
     )
     add("--sentence-encoder", choices=["positional", "gru"], **_UNSET, help="default: positional")
     add(

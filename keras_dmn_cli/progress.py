@@ -10,6 +10,8 @@ from keras_dmn.training import device_report
 from keras_dmn.training.callbacks import TASK_ACCURACY_PREFIX
 from keras_dmn_cli.printing import note
 
+_FEW_VALIDATION_EXAMPLES = 20
+
 
 class Progress(keras.callbacks.Callback):
     """Prints a line for each epoch, with a bar during it if standard error is a terminal."""
@@ -45,6 +47,14 @@ class Progress(keras.callbacks.Callback):
         ]
         for start in range(0, len(tasks), 10):
             note("  " + "  ".join(tasks[start : start + 10]))
+
+    def on_train_end(self, logs: Any = None) -> None:
+        count = round(self.model.answer_kind.accuracy.counts()[1].sum())
+        if 0 < count < _FEW_VALIDATION_EXAMPLES:
+            note(
+                f"Validation had only {count} example{'s' * (count > 1)}, so the best epoch and "
+                "its accuracy are mostly chance. Add examples, or give --validation."
+            )
 
 
 def show_trial(number: int, max_trials: int, values: dict[str, Any]) -> None:

@@ -88,7 +88,8 @@ class _Handler(BaseHTTPRequestHandler):
         # Without asking first, a page of another site cannot send this type.
         is_json = self.headers.get_content_type() == "application/json"
         if self.path not in ("/answer", "/load") or not is_json:
-            self._refuse(HTTPStatus.BAD_REQUEST, "send JSON to /answer.")
+            advice = "send JSON to /answer, with the header Content-Type: application/json."
+            self._refuse(HTTPStatus.BAD_REQUEST, advice)
         elif not re.fullmatch("[0-9]{1,18}", size):
             self._refuse(HTTPStatus.LENGTH_REQUIRED, "send the request's Content-Length.")
         elif int(size) > MAX_REQUEST_BYTES:

@@ -146,7 +146,7 @@ class RunSettings:
         for option in sorted(given.keys() - start.changeable_settings()):
             if given[option] != saved.get(option):
                 raise ModelError(
-                    f"{_flag(option)} cannot change in a trained model. Omit it, or --from."
+                    f"{_flag(option)} cannot change in a trained model. Omit it, or omit --from."
                 )
         return name
 

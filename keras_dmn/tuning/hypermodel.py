@@ -32,7 +32,7 @@ class HyperModel(keras_tuner.HyperModel):
     train = [{"story": "Ada ran to the barn.", "question": "Where is Ada?", "answer": "barn"}]
     preprocessor = keras_dmn.Preprocessor.from_data(train)
     hypermodel = keras_dmn.HyperModel(keras_dmn.LinkedDMN, preprocessor, units=8, passes=1)
-    tuner = keras_tuner.RandomSearch(hypermodel, objective="val_accuracy", max_trials=10)
+    tuner = keras_tuner.RandomSearch(hypermodel, "val_accuracy", max_trials=10, overwrite=True)
     tuner.search_space_summary()  # Then call tuner.search(train, validation_data=...).
     ```
     """

@@ -135,10 +135,10 @@ def test_a_table_of_texts_and_labels_trains_with_a_fixed_question(here, write, t
     rows = "".join(f"{n} was {word};{label}\n" for n in range(40) for word, label in LABELS.items())
     flags = ["--columns", "story=text,answer=label", "--question", "Good?", "--model", "dmn"]
     flags += ["--units", 8, "--passes", 1, "--epochs", 30, "--learning-rate", 0.02]
-    assert (
-        here("train", write("a.csv", f"Text;Label\n{rows}"), *flags, "--out", tmp_path / "r")[0]
-        == 0
-    )
+    table = write("a.csv", f"Text;Label\n{rows}")
+    code, _, notes = here("train", table, *flags, "--out", tmp_path / "r")
+    assert code == 0
+    assert "Validation had only 8 examples" in notes
     assert here("ask", tmp_path / "r", "--story", "7 was dull")[1].startswith("007\n")
     _, output, _ = here("predict", tmp_path / "r", write("b.csv", "story\n3 was fun\n"))
     assert json.loads(output)["answer"] == "NA"
