@@ -163,7 +163,8 @@ def check_signature(kind, path):
     new = describe_signature(path)
     for old in (release["signatures"][kind] for release in RELEASES.values()):
         # A client has to send every input, so only outputs may be added.
-        assert new["inputs"] == old["inputs"], f"The inputs are {new['inputs']}."
+        inputs = new["inputs"]
+        assert inputs == old["inputs"], f"The inputs are {inputs}, not {old['inputs']}."
         for name, was in old["outputs"].items():
             now = new["outputs"].get(name)
             assert now == was, f"The output {name} is {now}, not {was}."
