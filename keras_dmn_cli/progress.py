@@ -49,7 +49,7 @@ class Progress(keras.callbacks.Callback):
             note("  " + "  ".join(tasks[start : start + 10]))
 
     def on_train_end(self, logs: Any = None) -> None:
-        count = round(self.model.answer_kind.accuracy.counts()[1].sum())
+        count = self.model.answer_kind.accuracy.example_count()
         if 0 < count < _FEW_VALIDATION_EXAMPLES:
             note(
                 f"Validation had only {count} example{'s' * (count > 1)}, so the best epoch and "

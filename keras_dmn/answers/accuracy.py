@@ -34,6 +34,9 @@ class AnswerAccuracy(keras.metrics.Metric):
         """Returns the numbers of right answers and of examples, by task number."""
         return self.right.numpy().astype(int), self.seen.numpy().astype(int)
 
+    def example_count(self) -> int:
+        return int(self.counts()[1].sum())
+
 
 class TokenAccuracy(keras.metrics.Mean):
     """The share of words that get the right tag."""

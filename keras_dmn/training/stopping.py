@@ -31,7 +31,7 @@ def best_epoch(epochs: Sequence[Logs], by: str | None = None) -> int:
 
 def has_stayed_perfect(epochs: Sequence[Logs], model: Any, count: int = PERFECT_EPOCHS) -> bool:
     """Whether the last `count` epochs, or more if `model` validates on little, had no error."""
-    examples = model.answer_kind.accuracy.counts()[1].sum()
+    examples = model.answer_kind.accuracy.example_count()
     count = max(count, math.ceil(_PERFECT_ANSWERS / max(examples, 1)))
     return [logs.get("val_accuracy") for logs in epochs[-count:]] == [1] * count
 

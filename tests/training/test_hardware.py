@@ -66,7 +66,7 @@ for strategy in (tf.distribute.get_strategy(), tf.distribute.MirroredStrategy(["
     keras.utils.set_random_seed(0)
     logs = model.fit(examples, batch_size=7, epochs=2, validation_data=examples, verbose=0).history
     weights = np.concatenate([weight.ravel() for weight in model.get_weights()]).tolist()
-    seen = model.answer_kind.accuracy.counts()[1].sum().item()
+    seen = model.answer_kind.accuracy.example_count()
     print(json.dumps([weights, logs, seen, model.answer("Ada ran.", "Where?").confidence]))
 """
 
