@@ -16,8 +16,8 @@ from common import keras_dmn_command
 
 LONGEST_SENTENCE, HELD_OUT_ONE_IN = 12, 100
 SENTIMENT = ["--embeddings", "en_core_web_lg", "--freeze-embeddings", "--max-vocabulary", 50_000]
-SENTIMENT += ["--passes", 2, "--dropout", 0.4]
-SENTIMENT += ["--batch-size", 128, "--learning-rate", 0.002, "--epochs", 4]
+SENTIMENT += ["--passes", 2, "--dropout", 0.4, "--recipe", "modern", "--best-by", "accuracy"]
+SENTIMENT += ["--batch-size", 128, "--learning-rate", 0.002, "--epochs", 6]
 TRANSLATION = ["--max-vocabulary", 12_000, "--units", 128, "--passes", 1, "--dropout", 0.1]
 TRANSLATION += ["--keep-punctuation", "--batch-size", 64, "--epochs", 4]
 JOINT = ["--model", "linked-dmn", "--attending-decoder", "--dropout", 0.15]
